@@ -1,0 +1,31 @@
+"""Count and locate the people who speak around a microphone array."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ssl_bnp.arrays import load_array
+    from ssl_bnp.clips import localize
+    from ssl_bnp.errors import InputError
+    from ssl_bnp.geometry import MicArray
+    from ssl_bnp.localizer import Localizer
+    from ssl_bnp.results import Result, Speaker
+
+__all__ = ["InputError", "Localizer", "MicArray", "Result", "Speaker", "load_array", "localize"]
+
+# Loaded on first use, so that `ssl-bnp --help` and `ssl_bnp.msg` do not wait for SciPy.
+_MODULES = {
+    "InputError": "errors",
+    "Localizer": "localizer",
+    "MicArray": "geometry",
+    "Result": "results",
+    "Speaker": "results",
+    "load_array": "arrays",
+    "localize": "clips",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'ssl_bnp' has no attribute {name!r}")
+    return getattr(import_module(f"ssl_bnp.{_MODULES[name]}"), name)

@@ -1,0 +1,1 @@
+"""From weighted directions to talkers."""

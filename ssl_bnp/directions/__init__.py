@@ -1,0 +1,1 @@
+"""A direction for each time-frequency bin."""

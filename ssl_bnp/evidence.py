@@ -1,0 +1,34 @@
+"""What a method hands on. Angles are radians in the array's frame."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Observations:
+    """The direction and the weight of time-frequency bins, each of shape (bins,)."""
+
+    azimuth: np.ndarray
+    weight: np.ndarray
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A direction in which somebody may be speaking."""
+
+    azimuth: float
+    azimuth_std: float
+    confidence: float
+    strength: float  # orders the talkers; any scale
+    elevation: float = math.nan
+    elevation_std: float = math.nan
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The bins of a clip or of one step of a stream, and the candidates, doubtful ones included."""
+
+    observations: Observations
+    candidates: tuple[Candidate, ...]

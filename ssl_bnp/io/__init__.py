@@ -1,0 +1,1 @@
+"""Audio files, sound devices and bags."""

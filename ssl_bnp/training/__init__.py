@@ -1,0 +1,1 @@
+"""Rebuilds the learned weights of the default method."""

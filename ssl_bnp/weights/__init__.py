@@ -1,0 +1,1 @@
+"""How far each bin's direction can be trusted."""
