@@ -62,7 +62,7 @@ class Localizer:
                 self._filled = 0
                 time = self._position / self.sample_rate
                 evidence = self._method.step(self._step)
-                results.append(Result(time, self._tracker.update(time, None if muted else evidence)))
+                results.append(Result(time, self._tracker.update(time, None if muted else evidence), (), evidence.observations))
         return results
 
     def skip(self, samples: int) -> None:

@@ -1,7 +1,9 @@
 """What the library returns. Angles are radians in the array's frame; times are seconds of audio."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from ssl_bnp.evidence import Observations
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Result:
     time: float  # of the end of the newest audio used, gaps included
     speakers: tuple[Speaker, ...]
     dropped_channels: tuple[int, ...] = ()  # device channels left out as dead or stuck
+    observations: Observations | None = field(default=None, repr=False, compare=False)  # the newest bins
 
     @property
     def count(self) -> int:
