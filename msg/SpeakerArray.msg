@@ -1,0 +1,10 @@
+# The talkers around a microphone array at one moment. Also published in silence.
+
+# The stamp is the time of the newest audio used, not of publishing. The frame is the array's.
+std_msgs/Header header
+
+# How many speak now.
+uint32 count
+
+# Those speaking first, then by strength: the first is the leading speaker.
+Speaker[] speakers
