@@ -1,0 +1,112 @@
+"""A weighted infinite Gaussian mixture on the circle (SongGong, Chen and Wang, 2021, sections V and VI-C).
+
+Each component keeps a Normal-Inverse-Gamma posterior of its mean and variance. One pass gives every
+observation its most probable class under a Chinese restaurant prior, so the order of the pass matters:
+see `ordering`. Angles are radians.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from ssl_bnp.angles import wrap
+
+CLUTTER = -1  # the label of what the uniform component took
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What the mixture believes before it sees anything. Masses are in units of observation weight."""
+
+    concentration: float  # alpha0: the mass that speaks for a new component, anywhere on the circle
+    scale: float  # gamma0, rad^2; a component's variance starts near scale / shape
+    shape: float = 0.01  # eta0: half the mass behind that variance
+    mean_mass: float = 0.01  # xi0: the mass behind a new component's mean, which is its first observation
+    clutter: float = 0.0  # the starting mass of a uniform component; zero for none
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """The posterior after a pass. `mean`, `mass` and `scatter` have one entry for each component."""
+
+    prior: Prior
+    mean: np.ndarray
+    mass: np.ndarray  # the weight that the component took
+    scatter: np.ndarray  # its weighted sum of squared deviations, rad^2
+    clutter_mass: float  # the weight that the uniform component took
+    labels: np.ndarray  # for each observation, its component or CLUTTER
+
+    @property
+    def width(self) -> np.ndarray:
+        """The standard deviation of each component's observations, as the posterior has it."""
+        return np.sqrt((2 * self.prior.scale + self.scatter) / (2 * self.prior.shape + self.mass))
+
+
+def log_predictive(mixture: Mixture, azimuth: np.ndarray) -> np.ndarray:
+    """Log Student-t density of each azimuth, the short way round, under each component: (..., components)."""
+    prior = mixture.prior
+    shape = prior.shape + mixture.mass / 2
+    spread = (2 * prior.scale + mixture.scatter) * (1 + 1 / (prior.mean_mass + mixture.mass))
+    offset = wrap(np.asarray(azimuth)[..., None] - mixture.mean)
+    height = gammaln(shape + 0.5) - gammaln(shape) - 0.5 * np.log(np.pi * spread)
+    return height - (shape + 0.5) * np.log1p(offset**2 / spread)
+
+
+class _Component:
+    """Plain floats, since NumPy's overhead would be most of the cost at a handful of components."""
+
+    __slots__ = ("height", "mass", "mean", "power", "prior", "scatter", "spread")
+
+    def __init__(self, prior: Prior, mean: float) -> None:
+        self.prior, self.mean, self.mass, self.scatter = prior, mean, 0.0, 0.0
+        self.add(mean, 0.0)
+
+    def add(self, azimuth: float, weight: float) -> None:
+        """Equations (36) to (39), and then the terms of log(mass x predictive density)."""
+        prior = self.prior
+        before = prior.mean_mass + self.mass
+        after = before + weight
+        offset = math.remainder(azimuth - self.mean, math.tau)
+        self.mean += offset * weight / after
+        self.scatter += offset * offset * weight * before / after
+        self.mass += weight
+        self.power = prior.shape + self.mass / 2 + 0.5
+        self.spread = (2 * prior.scale + self.scatter) * (1 + 1 / after)
+        self.height = math.lgamma(self.power) - math.lgamma(self.power - 0.5)
+        self.height += math.log(after / math.sqrt(math.pi * self.spread))
+
+
+def fit_mixture(
+    azimuth: np.ndarray, weight: np.ndarray, prior: Prior, seeds: Iterable[float] = ()
+) -> Mixture:
+    """One pass over the observations in the order given, each of shape (observations,).
+
+    An observation may be a whole cell of a histogram, with the sum of its bins' weights. The first
+    components start at `seeds`, with the prior's `mean_mass` and `shape` behind them: raise both for
+    seeds to attract anything.
+    """
+    components = [_Component(prior, float(seed)) for seed in seeds]
+    clutter_mass, labels = 0.0, []
+    remainder, log1p, tau = math.remainder, math.log1p, math.tau
+    for angle, mass in zip(azimuth.tolist(), weight.tolist()):
+        # A new component and the clutter both predict 1 / tau, so only the heavier of them can win.
+        clutter = prior.clutter + clutter_mass
+        label = CLUTTER if clutter > prior.concentration else len(components)
+        best = math.log(max(clutter, prior.concentration) / tau)
+        for index, component in enumerate(components):
+            offset = remainder(angle - component.mean, tau)
+            score = component.height - component.power * log1p(offset * offset / component.spread)
+            if score > best:
+                label, best = index, score
+        if label == len(components):
+            components.append(_Component(prior, angle))
+        if label == CLUTTER:
+            clutter_mass += mass
+        else:
+            components[label].add(angle, mass)
+        labels.append(label)
+    means, masses, scatters = np.array([(c.mean, c.mass, c.scatter) for c in components]).reshape(-1, 3).T
+    return Mixture(prior, wrap(means), masses, scatters, clutter_mass, np.array(labels, int))

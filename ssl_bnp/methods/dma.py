@@ -1,0 +1,19 @@
+"""Method dma."""
+
+import numpy as np
+
+from ssl_bnp.directions.intensity import Intensity
+from ssl_bnp.directions.ring import find_ring
+from ssl_bnp.errors import InputError
+from ssl_bnp.methods import Method
+from ssl_bnp.methods.papers import PaperMethod
+from ssl_bnp.spectra import Stft
+
+
+def create(microphones: np.ndarray, sample_rate: float) -> Method:
+    ring = find_ring(microphones)
+    if ring is None or not len(ring.rim) == len(microphones) == 4:
+        raise InputError("method dma needs four microphones in a level cross; method steered takes any array")
+    stft = Stft(sample_rate, frames_per_step=2)
+    band = slice(*np.searchsorted(stft.frequencies, [300, 2 * 54.6 / ring.radius]))
+    return PaperMethod(stft, band, Intensity(ring))
