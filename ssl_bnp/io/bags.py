@@ -1,0 +1,161 @@
+"""The audio in a ROS 2 bag, MCAP or SQLite, read a message at a time and without ROS."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ssl_bnp.errors import InputError
+from ssl_bnp.io.frames import FrameStream, StampedResult
+from ssl_bnp.io.pcm import AUDIO_TYPES, INFO_TYPE, SECOND
+
+if TYPE_CHECKING:
+    from rosbags.interfaces import Connection
+
+STORAGE_SUFFIXES = (".mcap", ".db3")
+MUTE_TOPIC = "robot_speaking"
+MUTE_TYPE = "std_msgs/msg/Bool"
+
+
+def is_bag(path: str | PathLike[str]) -> bool:
+    """Whether `path` names a bag: its folder, its metadata or one of its files."""
+    path = Path(path)
+    if path.is_dir():
+        return (path / "metadata.yaml").exists() or any(p.suffix in STORAGE_SUFFIXES for p in path.iterdir())
+    return path.suffix in (*STORAGE_SUFFIXES, ".bag") or path.name == "metadata.yaml"
+
+
+class AudioBag:
+    """One audio topic of a bag, with the `AudioInfo` and the mute topic that belong to it."""
+
+    def __init__(self, path: str | PathLike[str], topic: str | None = None) -> None:
+        """Without `topic`, the bag's audio must be of one array."""
+        # Imported here, so that asking `is_bag` about a sound file needs no rosbags.
+        from rosbags.rosbag2 import Reader
+
+        from ssl_bnp.io.messages import typestore
+
+        path = Path(path)
+        self.path = path.parent if path.name == "metadata.yaml" else path
+        self.first_error: str | None = None  # why `locate` first rejected a frame
+        self._types = typestore()
+        self._check_path()
+        with ExitStack() as stack, self._reading():
+            self._reader = stack.enter_context(Reader(self.path))
+            audio = self._choose_audio(topic)
+            self.topic, self.msgtype = audio.topic, audio.msgtype
+            self.info_topic = self._choose_info() if audio.msgtype.startswith("audio_common") else None
+            self.frame_count = sum(c.msgcount for c in self._connections(self.topic, self.msgtype))
+            self.seconds = self._reader.duration / SECOND
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> "AudioBag":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+    def records(self) -> Iterator[tuple[str, str, int, bytes]]:
+        """(topic, type, time of recording, serialized message), in order of time.
+
+        The first `AudioInfo` also comes ahead of all audio: audio_capture sends one only every 5 s.
+        """
+        info = self._connections(self.info_topic, INFO_TYPE)
+        mute = self._connections(f"{_namespace(self.topic)}/{MUTE_TOPIC}", MUTE_TYPE)
+        wanted = self._connections(self.topic, self.msgtype) + info + mute
+        with self._reading():
+            ahead = next(self._reader.messages(info))[2] if info else None
+            with closing(self._reader.messages(wanted)) as messages:
+                for connection, time, data in messages:
+                    if ahead is not None:
+                        yield info[0].topic, INFO_TYPE, time, bytes(ahead)
+                        ahead = None
+                    yield connection.topic, connection.msgtype, time, bytes(data)
+
+    def locate(self, stream: FrameStream) -> Iterator[StampedResult]:
+        """What the localization node would publish. Bad frames are counted and passed over, as there."""
+        muted = False
+        for _, msgtype, time, data in self.records():
+            try:
+                message = self._deserialize(data, msgtype, stream)
+                if msgtype == INFO_TYPE:
+                    stream.describe(message)
+                elif msgtype == MUTE_TYPE:
+                    muted = message.data
+                else:
+                    yield from stream.push(stream.decode(message, time), muted=muted)
+            except InputError as error:
+                self.first_error = self.first_error or str(error)
+        if not stream.counters.used:
+            raise InputError(f"{self.path}: {self.topic}: {self.first_error or 'no audio'}")
+
+    def _deserialize(self, data: bytes, msgtype: str, stream: FrameStream) -> Any:
+        from rosbags.serde import SerdeError
+
+        try:
+            return self._types.deserialize_cdr(data, msgtype)
+        except SerdeError as error:
+            stream.counters.received += msgtype == self.msgtype
+            stream.counters.rejected += msgtype == self.msgtype
+            raise InputError(f"a message is damaged, or has other fields than {msgtype}") from error
+
+    def _check_path(self) -> None:
+        if not self.path.exists():
+            raise InputError(f"{self.path}: no such bag")
+        if self.path.is_dir() and not (self.path / "metadata.yaml").exists():
+            raise InputError(
+                f"{self.path} has no metadata.yaml; if it is a bag, mend it with `ros2 bag reindex`"
+            )
+        if self.path.is_file() and self.path.suffix == ".bag":
+            raise InputError(f"{self.path} is a ROS 1 bag; convert it with rosbags-convert")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # damage surfaces from whichever parser or decompressor meets it
+            reason = " ".join(str(error).split())[:200] or type(error).__name__
+            raise InputError(f"cannot read the bag {self.path}: {reason}") from error
+
+    def _connections(self, topic: str | None, msgtype: str) -> list["Connection"]:
+        return [
+            c for c in self._reader.connections if (c.topic, c.msgtype) == (topic, msgtype) and c.msgcount
+        ]
+
+    def _choose_audio(self, topic: str | None) -> "Connection":
+        filled = [c for c in self._reader.connections if c.msgcount]
+        audio = [c for kind in AUDIO_TYPES for c in filled if c.msgtype == kind]
+        if not audio:
+            held = ", ".join(sorted({c.msgtype for c in filled})[:8]) or "no messages"
+            raise InputError(f"{self.path} has no audio of a supported type; it holds {held}")
+        names = ", ".join(sorted({c.topic for c in audio}))
+        if topic:
+            audio = [c for c in audio if c.topic.lstrip("/") == topic.lstrip("/")]
+            if not audio:
+                raise InputError(f"{self.path} has no audio on {topic}, only on {names}")
+        # One source may publish in several types, as audio_capture does; anything else is the user's choice.
+        best = audio[0]
+        if any(
+            c.topic != best.topic
+            and (c.msgtype == best.msgtype or _namespace(c.topic) != _namespace(best.topic))
+            for c in audio
+        ):
+            raise InputError(f"{self.path} has audio on {names}; choose one with the topic option")
+        return best
+
+    def _choose_info(self) -> str:
+        topics = {c.topic for c in self._reader.connections if c.msgtype == INFO_TYPE and c.msgcount}
+        beside = {topic for topic in topics if _namespace(topic) == _namespace(self.topic)}
+        if len(beside or topics) != 1:
+            raise InputError(
+                f"{self.path} needs one AudioInfo topic beside {self.topic} to give the audio's format: "
+                "record audio_info too, for at least 5 s"
+            )
+        return (beside or topics).pop()
+
+
+def _namespace(topic: str) -> str:
+    return topic.rpartition("/")[0]

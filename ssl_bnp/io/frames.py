@@ -1,0 +1,163 @@
+"""Stamped frames in, stamped results out: what the localization node and the bag command share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ssl_bnp.arrays import ArraySpec
+from ssl_bnp.errors import InputError
+from ssl_bnp.io.pcm import SECOND, Decoder, Frame
+from ssl_bnp.localizer import Localizer
+from ssl_bnp.results import Result
+from ssl_bnp.samples import microphone_signals
+from ssl_bnp.settings import SAMPLE_RATE
+
+LATEST = SECOND  # a frame from further back starts a new stream
+LONGEST_GAP = 3600  # s; no talker is held for longer
+JITTER = SECOND // 50  # of stamps, where they are all that shows a gap
+BURST = SECOND // 4  # audio that a publisher may stamp and send at once
+
+
+@dataclass
+class Counters:
+    """Frames so far. Each one `received` ends up `used`, `late`, `rejected` or `dropped`."""
+
+    received: int = 0
+    used: int = 0
+    late: int = 0  # repeated, or behind a newer one
+    rejected: int = 0  # malformed, or not of this array
+    dropped: int = 0  # by the caller, between `decode` and `push`
+    lost: int = 0  # would have filled the gaps between the frames used, whatever became of them
+    restarts: int = 0  # new streams after the first
+
+
+@dataclass(frozen=True)
+class StampedResult:
+    """A result on the clock of the audio's stamps, in nanoseconds."""
+
+    stamp: int  # of the end of the newest audio used
+    frame_id: str
+    result: Result
+
+    def stamp_of(self, time: float) -> int:
+        """The stamp of a time of the result, such as a speaker's `last_spoke`."""
+        return max(0, self.stamp + round((time - self.result.time) * SECOND))
+
+
+class FrameStream:
+    """Localizes frames as a network delivers them. A bad one raises `InputError` and changes nothing else."""
+
+    def __init__(self, array: ArraySpec, **options: Any) -> None:
+        """`options` are those of `Localizer`."""
+        self.counters = Counters()
+        self._decoder = Decoder()
+        self._localizer = Localizer(array, SAMPLE_RATE.default, **options)
+        self._options = {
+            name: value for name, value in options.items() if name not in ("first_id", "channels")
+        }
+        self._last: Frame | None = None
+        self._position = 0  # samples since the localizer's time zero, gaps included
+        self._expected = 0  # the next frame's stamp
+
+    def configure(self, array: ArraySpec, **options: Any) -> None:
+        """Start afresh with other settings, or raise and change nothing. Ids and counters go on."""
+        self._localizer = Localizer(
+            array, self._localizer.sample_rate, first_id=self._localizer.next_id, **options
+        )
+        self._options = {name: value for name, value in options.items() if name != "channels"}
+        self._last = None
+
+    def reset(self) -> None:
+        """Forget the talkers. The next frame starts a new stream, wherever its stamp lies."""
+        self._last = None
+
+    def describe(self, info: Any) -> None:
+        """Take the `AudioInfo` that gives the format of audio_common's messages."""
+        self._decoder.info = info
+
+    def decode(self, message: Any, received: int) -> Frame:
+        """The frame in a message of one of `pcm.AUDIO_TYPES`, which arrived at the stamp `received`."""
+        self.counters.received += 1
+        try:
+            return self._decoder.decode(message, received)
+        except InputError:
+            self.counters.rejected += 1
+            raise
+
+    def push(self, frame: Frame, *, orientation: object = None, muted: bool = False) -> list[StampedResult]:
+        """The results that `frame` completes; `orientation` and `muted` are those of `Localizer.push`."""
+        try:
+            # Checked first, so that a stray frame cannot end a good stream.
+            microphone_signals(frame.samples, self._localizer.array)
+            if self._is_late(frame):
+                self.counters.late += 1
+                return []
+            self._advance_to(frame)
+            results = self._localizer.push(frame.samples, orientation=orientation, muted=muted)
+        except InputError:
+            self.counters.rejected += 1
+            raise
+        start = self._position / frame.sample_rate
+        self._position += len(frame.samples)
+        self._expected = (
+            min(max(self._expected, frame.stamp), frame.stamp + BURST) + frame.end_stamp - frame.stamp
+        )
+        self._last = frame
+        self.counters.used += 1
+        return [
+            StampedResult(frame.stamp + round((r.time - start) * SECOND), frame.frame_id, r) for r in results
+        ]
+
+    def _is_late(self, frame: Frame) -> bool:
+        last = self._last
+        if last is None or not 0 <= last.stamp - frame.stamp <= LATEST:
+            return False
+        counted = self._counted_gap(last, frame)
+        if counted is not None and counted >= 0:
+            return False  # the next audio, on a clock that was set back a little
+        # A coarse clock gives several frames one stamp.
+        return (
+            frame.stamp < last.stamp
+            or bool(frame.first_sample)
+            or np.array_equal(frame.samples, last.samples)
+        )
+
+    @staticmethod
+    def _counted_gap(last: Frame, frame: Frame) -> int | None:
+        if frame.stream_id != last.stream_id or frame.first_sample is None or last.first_sample is None:
+            return None
+        return frame.first_sample - last.first_sample - len(last.samples)
+
+    def _gap(self, frame: Frame) -> int | None:
+        """Samples missing before `frame`, or None if it starts a new stream."""
+        last = self._last
+        if last is None or last.stamp - frame.stamp > LATEST or _identity(last) != _identity(frame):
+            return None
+        gap = self._counted_gap(last, frame)
+        if gap is None or gap < 0:  # no count, or one that its publisher does not keep
+            delay = frame.stamp - self._expected
+            noticed = delay > max(JITTER, (frame.end_stamp - frame.stamp) * 3 // 4)
+            gap = round(delay * frame.sample_rate / SECOND) if noticed else 0
+        return gap if gap <= LONGEST_GAP * frame.sample_rate else None
+
+    def _advance_to(self, frame: Frame) -> None:
+        gap = self._gap(frame)
+        if gap is None:
+            if frame.sample_rate == self._localizer.sample_rate:
+                self._localizer.reset()
+            else:
+                old = self._localizer
+                self._localizer = Localizer(
+                    old.array, frame.sample_rate, first_id=old.next_id, **self._options
+                )
+            self.counters.restarts += self.counters.used > 0
+            self._position, self._expected = 0, frame.stamp
+        elif gap:
+            self._localizer.skip(gap)
+            self._position += gap
+            self.counters.lost += max(1, round(gap / len(frame.samples)))
+
+
+def _identity(frame: Frame) -> tuple[object, ...]:
+    return frame.stream_id, frame.sample_rate, frame.samples.shape[1], frame.frame_id

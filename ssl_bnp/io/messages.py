@@ -1,0 +1,37 @@
+"""The message types that bags are read and written with, without ROS."""
+
+from functools import cache
+from pathlib import Path
+
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from ssl_bnp.io.pcm import INFO_TYPE
+
+SPEAKERS_TYPE = "ssl_bnp/msg/SpeakerArray"
+
+_AUDIO_UTILS_FRAME = (
+    "std_msgs/Header header, string format, uint32 channel_count, uint32 sampling_frequency, "
+    "uint32 frame_sample_count, uint8[] data"
+)
+# Bags from Humble hold no definitions, so other packages' fields are listed here.
+_FOREIGN_FIELDS = {
+    "audio_common_msgs/msg/AudioData": "uint8[] data",
+    "audio_common_msgs/msg/AudioDataStamped": "std_msgs/Header header, audio_common_msgs/AudioData audio",
+    INFO_TYPE: (
+        "uint8 channels, uint32 sample_rate, string sample_format, uint32 bitrate, string coding_format"
+    ),
+    "audio_utils/msg/AudioFrame": _AUDIO_UTILS_FRAME,
+    "audio_utils_msgs/msg/AudioFrame": _AUDIO_UTILS_FRAME,
+}
+
+
+@cache
+def typestore() -> Typestore:
+    """ROS's common types, this package's, and the audio of other packages."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name, fields in _FOREIGN_FIELDS.items():
+        store.register(get_types_from_msg(fields.replace(", ", "\n"), name))
+    for path in Path(__file__).with_name("msg").glob("*.msg"):
+        store.register(get_types_from_msg(path.read_text("utf-8"), f"ssl_bnp/msg/{path.stem}"))
+    return store

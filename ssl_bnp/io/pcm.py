@@ -1,0 +1,181 @@
+"""Audio messages as frames of samples. They are read by their fields, so rclpy's and rosbags' both work."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ssl_bnp.errors import InputError
+from ssl_bnp.samples import MAX_CHANNELS
+from ssl_bnp.settings import SAMPLE_RATE
+
+SECOND = 10**9  # stamps are whole nanoseconds
+MAX_FRAME_VALUES = 2**22  # samples of all channels: 5 s of 16 channels at 48 kHz
+
+FRAME_TYPE = "ssl_bnp/msg/AudioFrame"
+INFO_TYPE = "audio_common_msgs/msg/AudioInfo"
+# Where a bag has several, the first is the best.
+AUDIO_TYPES = (
+    FRAME_TYPE,
+    "audio_utils_msgs/msg/AudioFrame",
+    "audio_utils/msg/AudioFrame",
+    "audio_common_msgs/msg/AudioDataStamped",
+    "audio_common_msgs/msg/AudioData",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A block of audio and its place in a stream."""
+
+    samples: np.ndarray  # (samples, channels); full scale is -1 to 1
+    sample_rate: int
+    stamp: int  # of the first sample
+    frame_id: str = ""
+    stream_id: int = 0
+    first_sample: int | None = None  # None where only the stamps can show loss
+
+    @property
+    def end_stamp(self) -> int:
+        """The stamp that the next frame should have."""
+        return self.stamp + len(self.samples) * SECOND // self.sample_rate
+
+
+@dataclass(frozen=True)
+class _Encoding:
+    kind: str  # NumPy's letter
+    bits: int
+    width: int  # bytes a sample; padding is on the most significant side
+    big_endian: bool = False
+
+    def decode(self, data: Any) -> np.ndarray:
+        if len(data) % self.width:
+            raise InputError(f"a frame of {len(data)} bytes cannot hold samples of {self.width} bytes")
+        octets = np.frombuffer(data, np.uint8).reshape(-1, self.width)
+        if self.big_endian:
+            octets = octets[:, ::-1]
+        if self.kind == "f":
+            return np.ascontiguousarray(octets).view(f"<f{self.width}").ravel()
+        words = np.zeros((len(octets), 4), np.uint8)
+        words[:, 4 - self.bits // 8 :] = octets[:, : self.bits // 8]
+        if self.kind == "u":
+            words[:, 3] ^= 0x80
+        return words.view("<i4").ravel().astype(np.float32) * np.float32(2.0**-31)
+
+
+def _encodings() -> dict[str, _Encoding]:
+    """By their names in GStreamer, which audio_common passes on, and in audio_utils."""
+    table = {"FLOAT": _Encoding("f", 32, 4), "DOUBLE": _Encoding("f", 64, 8)}
+    for order, big in (("LE", False), ("BE", True)):
+        table |= {f"F{bits}{order}": _Encoding("f", bits, bits // 8, big) for bits in (32, 64)}
+    for kind, word in (("i", "SIGNED"), ("u", "UNSIGNED")):
+        table[f"{word}_8"] = table[f"{word[0]}8"] = _Encoding(kind, 8, 1)
+        for size, short, bits, width in (
+            ("16", "16", 16, 2),
+            ("24", "24", 24, 3),
+            ("PADDED_24", "24_32", 24, 4),
+            ("32", "32", 32, 4),
+        ):
+            table[f"{word}_{size}"] = table[f"{word[0]}{short}LE"] = _Encoding(kind, bits, width)
+            table[f"{word[0]}{short}BE"] = _Encoding(kind, bits, width, True)
+    return table
+
+
+_ENCODINGS = _encodings()
+
+
+def _samples(data: Any, sample_format: str | None, channels: int) -> np.ndarray:
+    """Interleaved `data`, floats if it has no `sample_format`, in the shape (samples, channels)."""
+    if channels == 1:
+        raise InputError(
+            "the audio is mono, and a direction needs every microphone: publish all of the array's channels "
+            "(audio_capture: channels:=N; audio_utils: channel_count:=N and merge:=false)"
+        )
+    if not 1 < channels <= MAX_CHANNELS:
+        raise InputError(f"a frame has {channels} channels; 2 to {MAX_CHANNELS} are supported")
+    encoding = None if sample_format is None else _ENCODINGS.get(sample_format.upper())
+    if sample_format is not None and encoding is None:
+        raise InputError(f"unknown sample format {sample_format[:40]!r}; use PCM such as S16LE or signed_16")
+    count = len(data) // (encoding.width if encoding else 1)
+    if count > MAX_FRAME_VALUES:
+        raise InputError(
+            f"a frame holds {count} values, over the limit of {MAX_FRAME_VALUES}: send shorter ones"
+        )
+    if count == 0 or count % channels:
+        raise InputError(f"a frame of {count} values does not fill {channels} channels")
+    return (encoding.decode(data) if encoding else np.asarray(data, np.float32)).reshape(-1, channels)
+
+
+def _stamp(header: Any) -> int:
+    return int(header.stamp.sec) * SECOND + int(header.stamp.nanosec)
+
+
+class Decoder:
+    """Turns the messages of one topic into frames, and stamps those that come without a stamp."""
+
+    def __init__(self) -> None:
+        self.info: Any = None  # the newest AudioInfo, which audio_common's messages need
+        self._zero_stamp = False
+        self._origin = self._next_sample = self._rate = 0
+        self._received: int | None = None
+
+    def decode(self, message: Any, received: int) -> Frame:
+        """`received` is when the message arrived, which counts only where it has no stamp."""
+        header = getattr(message, "header", None)
+        stamp = _stamp(header) if header else 0
+        stream_id, first_sample, lead = 0, None, 0
+        if hasattr(message, "first_sample"):
+            samples, rate = _samples(message.data, None, message.channels), message.sample_rate
+            stream_id, first_sample = message.stream_id, message.first_sample
+        elif hasattr(message, "sampling_frequency"):
+            samples, rate = (
+                _samples(message.data, message.format, message.channel_count),
+                message.sampling_frequency,
+            )
+            if len(samples) != message.frame_sample_count:
+                raise InputError(
+                    f"a frame holds {len(samples)} samples but says {message.frame_sample_count}"
+                )
+            lead = len(samples)  # audio_utils stamps the end of a frame
+        else:
+            samples, rate = self._described(getattr(message, "audio", message)), self.info.sample_rate
+        SAMPLE_RATE.check(rate)
+        # One zero may be the start of simulated time; two in a row are a header that nobody fills in.
+        unstamped = stamp == 0 and (self._zero_stamp or first_sample is None)
+        self._zero_stamp = stamp == 0
+        if unstamped:
+            stamp, first_sample = self._place(first_sample, len(samples), rate, received)
+        else:
+            stamp -= lead * SECOND // rate
+        return Frame(samples, rate, stamp, header.frame_id if header else "", stream_id, first_sample)
+
+    def _described(self, audio: Any) -> np.ndarray:
+        if not hasattr(audio, "data"):
+            raise InputError(
+                "this audio_common_msgs is not that of ros-drivers, whose AudioData holds `data`"
+            )
+        if self.info is None:
+            raise InputError(
+                "no AudioInfo has come to give the audio's format; it belongs on the audio_info topic"
+            )
+        if self.info.coding_format.lower() not in ("wave", "wav", "pcm", "raw", ""):
+            raise InputError(
+                f"the audio is compressed ({self.info.coding_format[:40]!r}), which loses its directions: "
+                "start audio_capture with format:=wave and channels:=N"
+            )
+        return _samples(audio.data, self.info.sample_format, self.info.channels)
+
+    def _place(self, first_sample: int | None, length: int, rate: int, received: int) -> tuple[int, int]:
+        """A stamp and a first sample: the first receipt, plus the samples since."""
+        position = first_sample or self._next_sample
+        elapsed = position * SECOND // rate
+        # A source that stalls, or a clock that jumps, starts the count of time afresh.
+        longest_wait = SECOND + length * SECOND // rate
+        if (
+            self._received is None
+            or rate != self._rate
+            or not -SECOND <= received - self._received <= longest_wait
+        ):
+            self._origin = received - elapsed
+        self._received, self._rate, self._next_sample = received, rate, position + length
+        return self._origin + elapsed, position

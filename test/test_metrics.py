@@ -1,0 +1,50 @@
+import math
+
+import numpy as np
+import pytest
+
+from ssl_bnp import Result, Speaker
+from ssl_bnp.evaluation.metrics import all_errors, match, score_clips, score_stream
+
+
+def test_matching_is_one_to_one_and_goes_round_the_circle():
+    pairs = match(np.radians([179, 176, 40]), np.radians([-178, 90]))
+    assert pairs == [(0, 0, pytest.approx(math.radians(3)))]
+
+
+def test_matching_prefers_two_pairs_to_the_closest_one():
+    assert [pair[:2] for pair in match(np.radians([0, 14]), np.radians([0, -14]))] == [(0, 1), (1, 0)]
+
+
+def test_missed_talkers_count_in_the_error_of_all():
+    assert np.degrees(all_errors(np.radians([10]), np.radians([0, 50]))) == pytest.approx([10, 40])
+    assert all_errors([], [1.0]).tolist() == [math.pi]
+
+
+def test_clip_scores():
+    score = score_clips([([0.1], [0.0]), ([], []), ([0.0, 2.0], [0.0]), ([1.0], [0.0])])
+    assert (score.success, score.count_accuracy, score.recall, score.precision) == (0.5, 0.75, 2 / 3, 0.5)
+    assert score.rmse == pytest.approx(math.sqrt(0.01 / 2))
+    assert score.rmse_all == pytest.approx(math.sqrt(1.01 / 3))
+
+
+def speaker(number, azimuth, last_spoke, speaking=True):
+    return Speaker(number, speaking, azimuth, 0, 0.2, 0, 1, last_spoke)
+
+
+def test_stream_scores():
+    def truth_at(time):  # one utterance, from 1 s to 3 s
+        return Result(time, (speaker(1, 0.0, min(time, 3), time < 3),) if time >= 1 else ())
+
+    def reported(time):  # 0.2 s late, with a new id at 2 s, and for 1 s too long
+        return Result(time, (speaker(5 + (time > 2), 0.05, time),) if 1.2 < time < 4 else ())
+
+    score = score_stream(map(reported, np.arange(0.05, 5, 0.1)), truth_at)
+    assert (score.recall, score.precision, score.count_accuracy) == (18 / 20, 18 / 22, 44 / 50)
+    assert (score.f1, score.rmse, score.latency) == pytest.approx((36 / 42, 0.05, 0.25))
+    assert (score.utterances, score.missed_utterances, score.id_switches, score.elevation_error) == (
+        1,
+        0,
+        1,
+        0,
+    )
