@@ -38,3 +38,32 @@ def diffuse_field(rng: np.random.Generator, microphones: np.ndarray, samples: in
     spectrum = (mixing.astype(np.float32) @ rng.standard_normal(shape, np.float32)).view(np.complex64)
     noise = fft.irfft(spectrum.transpose(1, 0, 2).reshape(len(microphones), -1), size)[:, :samples]
     return noise / noise.std()
+
+
+def with_diffuse_tail(
+    rng: np.random.Generator,
+    responses: np.ndarray,
+    microphones: np.ndarray,
+    sample_rate: int,
+    *,
+    start: float,
+    rt60: float,
+) -> np.ndarray:
+    """`responses` continued from `start` seconds by decaying diffuse noise, far cheaper than more images."""
+    taps, first = responses.shape[1], int(start * sample_rate)
+    if first >= taps:
+        return responses
+    span = sample_rate // 50
+    decay = 10 ** (-3 * (np.arange(first, taps) - first + span / 2) / (rt60 * sample_rate))
+    level = responses[:, first - span : first].std()
+    tail = diffuse_field(rng, microphones, max(taps - first, 512), sample_rate)[:, : taps - first]
+    return np.hstack([responses[:, :first], level * decay * tail]).astype(np.float32)
+
+
+def render_mixture(signals: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """The sum of `render` over `signals` (sources, samples) and `responses` (sources, mics, taps)."""
+    samples = signals.shape[1]
+    size = fft.next_fast_len(samples + responses.shape[2], real=True)
+    spectra = fft.rfft(responses, size)
+    spectra *= fft.rfft(signals, size)[:, None]
+    return np.asarray(fft.irfft(spectra.sum(0), size)[:, :samples])

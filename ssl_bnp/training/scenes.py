@@ -1,0 +1,143 @@
+"""Random scenes, as the learned stages will see them, with their truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from ssl_bnp.layers import Layers
+from ssl_bnp.loudness import FRAMES
+from ssl_bnp.methods.steered_bins import BinFinder
+from ssl_bnp.simulation.acoustics import diffuse_field, render_mixture
+from ssl_bnp.spectra import Stft
+from ssl_bnp.training import sounds
+from ssl_bnp.training.rooms import PLACES, Room, random_room
+from ssl_bnp.training.sounds import RATE
+
+STEPS, STEP = 48, 1024
+TALKERS = 5  # at most
+FEATURE_UNIT = 1 / 24  # features are stored as bytes
+_LEAD_IN = 8 * STEP  # so that a scene can start in the middle of things
+_SAMPLES = _LEAD_IN + STEPS * STEP
+
+
+@dataclass(frozen=True)
+class Scene:
+    features: np.ndarray  # (STEPS, picks, features) int8
+    azimuth: np.ndarray  # (STEPS, picks)
+    frame: np.ndarray  # (STEPS, picks)
+    owner: np.ndarray  # (STEPS, picks): the talker who is loudest in the bin, or -1 for another sound
+    azimuths: np.ndarray  # (TALKERS,)
+    elevations: np.ndarray  # (TALKERS,), NaN where the array cannot tell
+    speaking: np.ndarray  # (STEPS, TALKERS), short pauses included
+    voiced: np.ndarray  # (STEPS, TALKERS)
+    is_line: bool
+
+
+def room_scenes(
+    seed: np.random.SeedSequence,
+    voices: list[np.ndarray],
+    noises: list[np.ndarray],
+    speech_weights: dict[str, np.ndarray],
+    count: int,
+) -> list[Scene]:
+    """`count` scenes in one random room."""
+    rng = np.random.default_rng(seed)
+    room = random_room(rng)
+    diffuse = diffuse_field(rng, room.microphones, 2 * _SAMPLES, RATE)
+    scenes = (_scene(rng, room, diffuse, voices, noises, speech_weights) for _ in range(count))
+    return [scene for scene in scenes if scene]
+
+
+def _turn(rng: np.random.Generator, taking_turns: bool) -> np.ndarray:
+    """Which samples a talker speaks in."""
+    time = np.arange(_SAMPLES)
+    if not taking_turns or rng.random() < 0.25:
+        return time >= 0
+    start, length = rng.uniform(-1.5, 3.2) * RATE, rng.uniform(0.6, 3) * RATE
+    inside = (time > start) & (time < start + length)
+    return np.asarray(~inside if rng.random() < 0.25 else inside)
+
+
+def _scene(
+    rng: np.random.Generator,
+    room: Room,
+    diffuse: np.ndarray,
+    voices: list[np.ndarray],
+    noises: list[np.ndarray],
+    speech_weights: dict[str, np.ndarray],
+) -> Scene | None:
+    is_line = not room.microphones[:, 0].any()
+    talkers = rng.choice(TALKERS + 1, p=[0.13, 0.22, 0.25, 0.21, 0.17, 0.02])
+    talkers = (talkers + 1) // 2 if is_line else talkers
+    others = rng.choice(3, p=[0.1, 0.75, 0.15] if talkers == 0 else [0.55, 0.4, 0.05] if talkers < 3 else [0.85, 0.15, 0])
+    places = rng.permutation(PLACES)[: talkers + others]
+
+    taking_turns, spread = rng.random() < 0.4, rng.choice([1, 3, 3, 4, 7])
+    dry = np.zeros((len(places), _SAMPLES), np.float32)
+    voiced = np.zeros((STEPS, TALKERS), bool)
+    for talker in range(talkers):
+        signal = sounds.speech(rng, voices, _SAMPLES)
+        power = np.mean(signal.reshape(-1, STEP) ** 2, 1)
+        dry[talker] = signal * _turn(rng, taking_turns)
+        spoken = np.mean(dry[talker, _LEAD_IN:].reshape(-1, STEP) ** 2, 1)
+        voiced[:, talker] = spoken > np.quantile(power, 0.9) * 10**-2.5
+        dry[talker] *= 10 ** (rng.uniform(-spread, spread) / 20)
+    for other in range(talkers, len(places)):
+        signal = sounds.other_sound(rng, noises, _SAMPLES) * _turn(rng, rng.random() < 0.25)
+        dry[other] = signal * 10 ** (rng.uniform(-15, 4) / 20)
+    if rng.random() < 0.5:
+        dry[:, :_LEAD_IN] = 0
+
+    responses = room.responses[places]
+    noise = _background(rng, diffuse)
+    audio = noise + render_mixture(dry, responses)[:, _LEAD_IN:] if len(places) else noise
+    finder = BinFinder(room.microphones, RATE, Layers(speech_weights))
+    steps = [finder(step) for step in np.split(_recorded(rng, audio), STEPS, 1)]
+    found = [bins for bins in steps if bins]
+    if len(found) < STEPS:
+        return None
+    frame, bins = np.array([each.frame for each in found]), np.array([each.bin for each in found])
+
+    alone = [render_mixture(dry[k, None], responses[k, None, :1])[0, _LEAD_IN:] for k in range(len(places))]
+    spectra = Stft(RATE, frames_per_step=FRAMES)(np.array([*alone, 0.5 * noise[0]], np.float32))
+    owner = np.abs(spectra[:, (FRAMES * np.arange(STEPS)[:, None] + frame - 1).clip(0), bins]).argmax(0)
+    features = np.array([each.features for each in found]) / FEATURE_UNIT
+    padding = 0, TALKERS - talkers
+    return Scene(
+        np.rint(features).clip(-127, 127).astype(np.int8, order="C"),
+        np.array([each.azimuth for each in found], np.float32),
+        frame.astype(np.int8),
+        np.where(owner < talkers, owner, -1).astype(np.int8),
+        np.pad(room.azimuths[places[:talkers]], padding).astype(np.float32),
+        np.pad(room.elevations[places[:talkers]] + (np.nan if is_line else 0), padding).astype(np.float32),
+        _with_pauses(voiced),
+        voiced,
+        is_line,
+    )
+
+
+def _with_pauses(voiced: np.ndarray) -> np.ndarray:
+    """Pauses of up to a quarter of a second belong to the speech."""
+    padded = np.pad(voiced.astype(np.uint8), ((4, 4), (0, 0)))
+    return np.asarray(minimum_filter1d(maximum_filter1d(padded, 5, axis=0), 5, axis=0)[4:-4], bool)
+
+
+def _background(rng: np.random.Generator, diffuse: np.ndarray) -> np.ndarray:
+    """The room's own noise and the microphones', against a talker of unit power."""
+    start, samples = rng.integers(_SAMPLES), STEPS * STEP
+    room = sounds.coloured(rng, diffuse[:, start : start + samples], 2, slope=rng.choice([0, 1, 1, 1, 2]))
+    own = rng.standard_normal(room.shape, np.float32)
+    noisy = rng.choice(3, p=[0.62, 0.13, 0.25])
+    room_db = rng.uniform(-10, 2) if noisy == 1 else rng.uniform(-35, -6)
+    own_db = rng.uniform(-12, 4 + 3 * np.log(len(own) / 6)) if noisy == 2 else rng.uniform(-45, -15)
+    return np.asarray(room * 10 ** (room_db / 20) + own * 10 ** (own_db / 20), np.float32)
+
+
+def _recorded(rng: np.random.Generator, audio: np.ndarray) -> np.ndarray:
+    """Unequal gains, and now and then clipping."""
+    audio = audio * 10 ** (rng.normal(0, rng.uniform(0, 2), (len(audio), 1)) / 20)
+    if rng.random() < 0.06:
+        limit = np.quantile(np.abs(audio[0]), rng.uniform(0.93, 0.998))
+        audio = audio.clip(-limit, limit)
+    return audio.astype(np.float32)
