@@ -36,4 +36,5 @@ def localize(
         Speaker(number, True, c.azimuth, c.azimuth_std, c.elevation, c.elevation_std, c.confidence, seconds)
         for number, c in enumerate(sorted(talkers, key=lambda c: -c.strength), 1)
     )
-    return Result(seconds, speakers, (), evidence.observations)
+    dropped = tuple(mic_array.channels[index] for index in evidence.dropped)
+    return Result(seconds, speakers, dropped, evidence.observations)

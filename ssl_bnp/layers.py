@@ -91,6 +91,9 @@ class Layers:
         squashed, width = self.xp.tanh(drive), drive.shape[-1] // 2
         return self.follow(name, squashed[..., :width], 0.5 + 0.5 * squashed[..., width:])
 
+    def gated(self, name: str, x: Tensor, width: int) -> Tensor:
+        return self.remember(name, self.linear(name, x, 2 * width))
+
     def recurrent(self, name: str, x: Tensor, width: int) -> Tensor:
         """A gated memory that also listens to itself."""
         drive = self.linear(name, x, 2 * width)

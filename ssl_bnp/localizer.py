@@ -1,18 +1,26 @@
 """Localization of a stream."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssl_bnp.angles import wrap
 from ssl_bnp.arrays import ArraySpec, load_array
 from ssl_bnp.errors import InputError
+from ssl_bnp.evidence import Evidence, Observations
 from ssl_bnp.methods import create_method
+from ssl_bnp.orientation import Sectors, rotation_matrix, twist
 from ssl_bnp.results import Result
 from ssl_bnp.samples import microphone_signals
 from ssl_bnp.settings import HOLD_TIME, METHOD, MIN_CONFIDENCE, SAMPLE_RATE
 from ssl_bnp.spectra import step_samples
 from ssl_bnp.tracking import Tracker
+
+_LONG_GAP = 0.25  # s; what was heard before a longer one says little about now
+_MUTED_ECHO = 0.25  # s that muting lasts on, while the room rings
 
 
 class Localizer:
@@ -30,10 +38,12 @@ class Localizer:
         ignored_sectors: Sequence[tuple[float, float]] = (),
         first_id: int = 1,
     ) -> None:
-        """`ignored_sectors` are (from, to) azimuths, counter-clockwise in the array's frame, that hold no talker."""
+        """`ignored_sectors` are (from, to) azimuths, counter-clockwise in the array's frame."""
         self.array = load_array(array, channels=channels)
         self.sample_rate = SAMPLE_RATE.check(sample_rate)
-        self._method_name = method
+        if not (isinstance(first_id, Integral) and first_id >= 1):
+            raise InputError(f"first_id must be a whole number from 1, not {first_id!r}")
+        self._method_name, self._ignored = method, Sectors(ignored_sectors)
         self._tracker = Tracker(MIN_CONFIDENCE.check(min_confidence), HOLD_TIME.check(hold_time), first_id)
         self._step = np.empty((len(self.array.channels), step_samples(sample_rate)), np.float32)
         self.reset()
@@ -50,6 +60,10 @@ class Localizer:
         quaternion (x, y, z, w). It holds until the next one. In a `muted` block nobody counts as speaking.
         """
         signals = microphone_signals(block, self.array)
+        if orientation is not None:
+            self._orientation = rotation_matrix(orientation)
+        if muted:
+            self._muted_until = self._position + signals.shape[1] + _MUTED_ECHO * self.sample_rate
         results = []
         size = self._step.shape[1]
         while signals.shape[1]:
@@ -60,19 +74,60 @@ class Localizer:
             self._position += taken
             if self._filled == size:
                 self._filled = 0
-                time = self._position / self.sample_rate
-                evidence = self._method.step(self._step)
-                results.append(Result(time, self._tracker.update(time, None if muted else evidence), (), evidence.observations))
+                results.append(self._finish_step())
         return results
 
     def skip(self, samples: int) -> None:
         """Report that `samples` samples are missing before the next block."""
-        if samples < 0:
-            raise InputError(f"a gap cannot be {samples} samples long")
-        self._position += samples
+        if not (isinstance(samples, Integral) and samples >= 0):
+            raise InputError(f"a gap must be a whole number of samples, zero or more, not {samples!r}")
+        self._position += int(samples)
+        if samples > _LONG_GAP * self.sample_rate:
+            self._filled, self._stale = 0, True
 
     def reset(self) -> None:
         """Start a new stream at time zero. Its talkers get new ids."""
-        self._method = create_method(self._method_name, self.array.microphones, self.sample_rate)
+        self._start_method()
         self._tracker.clear()
         self._filled = self._position = 0
+        self._muted_until = self._heading = 0.0
+        self._orientation: np.ndarray | None = None
+        self._last_orientation: np.ndarray | None = None
+        self._dropped: tuple[int, ...] = ()
+
+    def _start_method(self) -> None:
+        self._method = create_method(self._method_name, self.array.microphones, self.sample_rate)
+        self._stale = False
+
+    def _finish_step(self) -> Result:
+        time = self._position / self.sample_rate
+        turn = self._follow_turn()
+        if self._position - self._step.shape[1] < self._muted_until:
+            self._stale = True
+            return Result(time, self._tracker.update(time, (), muted=True), self._dropped)
+        if self._stale:
+            self._start_method()
+        # The step's bins were heard part of the way through the turn.
+        evidence = self._method.step(self._step, wrap(self._heading - turn / 2))
+        if self._heading:
+            evidence = _turned(evidence, -self._heading)
+        self._dropped = tuple(self.array.channels[index] for index in evidence.dropped)
+        candidates = [each for each in evidence.candidates if each.azimuth not in self._ignored]
+        return Result(time, self._tracker.update(time, candidates), self._dropped, evidence.observations)
+
+    def _follow_turn(self) -> float:
+        """How far the array has turned about its z since the last step."""
+        now, last = self._orientation, self._last_orientation
+        self._last_orientation = now
+        if now is None or last is None or now is last:
+            return 0.0
+        self._tracker.turn(now.T @ last)
+        turn = twist(last.T @ now)
+        self._heading = wrap(self._heading + turn)
+        return turn
+
+
+def _turned(evidence: Evidence, angle: float) -> Evidence:
+    observations = Observations(wrap(evidence.observations.azimuth + angle), evidence.observations.weight)
+    candidates = tuple(replace(each, azimuth=wrap(each.azimuth + angle)) for each in evidence.candidates)
+    return Evidence(observations, candidates, evidence.dropped)

@@ -1,28 +1,164 @@
-"""Lasting ids for the candidates of a stream."""
+"""Lasting ids for the candidates of a stream, with a Kalman filter on each talker's azimuth and its rate."""
 
-from dataclasses import replace
+import math
+from collections.abc import Sequence
 
-from ssl_bnp.angles import wrap
-from ssl_bnp.evidence import Evidence
+import numpy as np
+
+from ssl_bnp.angles import unit_vectors, wrap
+from ssl_bnp.evidence import Candidate
 from ssl_bnp.results import Speaker
+
+RELEASE = 0.2  # s that `speaking` outlasts the last candidate
+_GATE = math.radians(16)  # a candidate further from a track is somebody else
+_BIRTH = 2.5  # log-odds over the threshold, summed over steps in a row, that a new talker needs
+_KEEP = 0.6  # the share of `min_confidence` that keeps a talker speaking
+_FIRST_RATE = math.radians(8)  # per s: how fast a new talker may be moving
+_SWERVE = math.radians(12) ** 2  # growth of the rate's variance, per s
+_FIDGET = math.radians(1.5) ** 2  # growth of the azimuth's variance, per s
+_STOPPING = 1.0  # s: a silent walker is taken to slow down
+_PASSING_RATE = math.radians(8)  # per s: two talkers who close in this fast are passing each other
+_LONGEST_PASS = 2.0  # s
+
+
+def _log_odds(probability: float) -> float:
+    return math.log((probability + 1e-4) / (1.0001 - probability))
+
+
+class _Track:
+    """Plain floats, since NumPy's overhead would be most of the cost."""
+
+    def __init__(self, candidate: Candidate, time: float) -> None:
+        self.id = 0  # until there is enough evidence
+        self.evidence = 0.0
+        self.steps = 0
+        self.azimuth, self.rate = candidate.azimuth, 0.0
+        self.variance, self.covariance, self.rate_variance = _GATE**2, 0.0, _FIRST_RATE**2
+        self.elevation, self.elevation_std = 0.0, math.nan
+        self.latest, self.last_spoke, self.last_measured = candidate, time, time
+        self.speaking = False
+
+    def predict(self, seconds: float, *, silent: bool) -> None:
+        kept = math.exp(-seconds / _STOPPING) if silent else 1.0
+        travel = _STOPPING * (1 - kept) if silent else seconds
+        self.azimuth = wrap(self.azimuth + travel * self.rate)
+        self.rate *= kept
+        if not silent:
+            self.variance += travel * (2 * self.covariance + travel * self.rate_variance)
+            self.covariance += travel * self.rate_variance
+            self.rate_variance += _SWERVE * seconds
+        self.variance += _FIDGET * seconds + (travel * self.rate) ** 2 * silent
+
+    def measure(self, candidate: Candidate, time: float) -> None:
+        # Candidates in a row share most of their audio, so each says less than its deviation suggests.
+        total = self.variance + 2 * candidate.azimuth_std**2
+        surprise = wrap(candidate.azimuth - self.azimuth)
+        gain, rate_gain = self.variance / total, self.covariance / total
+        self.azimuth = wrap(self.azimuth + gain * surprise)
+        self.rate += rate_gain * surprise
+        self.rate_variance -= rate_gain * self.covariance
+        self.variance *= 1 - gain
+        self.covariance *= 1 - gain
+        self.steps += 1
+        self.last_measured = time
+        if math.isnan(candidate.elevation):
+            self.elevation, self.elevation_std = 0.0, math.nan
+        elif math.isnan(self.elevation_std):
+            self.elevation, self.elevation_std = candidate.elevation, candidate.elevation_std
+        else:
+            share = 1 / (1 + 3 * (candidate.elevation_std / self.elevation_std) ** 2)
+            self.elevation += share * (candidate.elevation - self.elevation)
+            self.elevation_std += share * (candidate.elevation_std - self.elevation_std)
+
+    def mismatch(self, candidate: Candidate) -> float:
+        """Negative log-likelihood, in favour of tracks that have been heard for long."""
+        variance = self.variance + candidate.azimuth_std**2 + (_GATE / 4) ** 2
+        distance = wrap(candidate.azimuth - self.azimuth) ** 2 / variance
+        return 0.5 * (distance + math.log(variance)) - math.log(min(self.steps, 30))
+
+    def speaker(self) -> Speaker:
+        std = math.sqrt(min(self.variance + 0.5 * self.latest.azimuth_std**2, math.pi**2 / 3))
+        elevation = math.nan if math.isnan(self.elevation_std) else self.elevation
+        confidence = self.latest.confidence
+        return Speaker(
+            self.id, self.speaking, self.azimuth, std, elevation, self.elevation_std, confidence, self.last_spoke
+        )
 
 
 class Tracker:
+    """Angles are in the array's frame as it lies now."""
+
     def __init__(self, min_confidence: float, hold_time: float, first_id: int) -> None:
         self._min_confidence, self._hold_time, self.next_id = min_confidence, hold_time, first_id
-        self._tracks: dict[int, Speaker] = {}
+        self.clear()
 
     def clear(self) -> None:
-        self._tracks = {}
+        self._tracks: list[_Track] = []
+        self._time = 0.0
 
-    def update(self, time: float, evidence: Evidence | None) -> tuple[Speaker, ...]:
-        held = [s for s in self._tracks.values() if time - s.last_spoke <= self._hold_time]
-        self._tracks = {s.id: replace(s, speaking=time - s.last_spoke < 0.3) for s in held}
-        for c in evidence.candidates if evidence else ():
-            if c.confidence >= self._min_confidence:
-                number = next((s.id for s in held if abs(wrap(s.azimuth - c.azimuth)) < 0.25), self.next_id)
-                self.next_id = max(self.next_id, number + 1)
-                self._tracks[number] = Speaker(
-                    number, True, c.azimuth, c.azimuth_std, c.elevation, c.elevation_std, c.confidence, time
-                )
-        return tuple(sorted(self._tracks.values(), key=lambda s: (not s.speaking, -s.confidence)))
+    def turn(self, rotation: np.ndarray) -> None:
+        """`rotation` takes directions from the array's last frame to its new one."""
+        for track in self._tracks:
+            x, y, z = (rotation @ unit_vectors(track.azimuth, track.elevation)).tolist()
+            track.azimuth, track.elevation = wrap(math.atan2(y, x)), math.atan2(z, math.hypot(x, y))
+
+    def update(self, time: float, candidates: Sequence[Candidate], *, muted: bool = False) -> tuple[Speaker, ...]:
+        """The talkers at `time`: those speaking first, then by strength."""
+        for track in self._tracks:
+            track.speaking = track.speaking and not muted and time - track.last_spoke <= RELEASE
+            track.predict(time - self._time, silent=not track.speaking)
+        self._time = time
+        self._tracks = [t for t in self._tracks if t.speaking or time - t.last_spoke <= max(self._hold_time, RELEASE)]
+        self._assign([c for c in candidates if c.confidence >= _KEEP * self._min_confidence], time)
+        self._tracks = [t for t in self._tracks if t.id or t.last_spoke == time]
+        known = [t for t in self._tracks if t.id and (t.speaking or time - t.last_spoke <= self._hold_time)]
+        known.sort(key=lambda track: (not track.speaking, -track.latest.strength))
+        return tuple(track.speaker() for track in known)
+
+    def _assign(self, candidates: list[Candidate], time: float) -> None:
+        pairs = sorted(
+            (track.mismatch(candidate), number, index)
+            for number, candidate in enumerate(candidates)
+            for index, track in enumerate(self._tracks)
+            if abs(wrap(candidate.azimuth - track.azimuth)) < _GATE and self._surplus(track, candidate) >= 0
+        )
+        chosen: dict[int, _Track] = {}
+        for _, number, index in pairs:
+            if number not in chosen and self._tracks[index] not in chosen.values():
+                chosen[number] = self._tracks[index]
+        unheard = [t for t in self._tracks if t.speaking and t not in chosen.values()]
+        contested = {number for _, number, _ in pairs}
+        for number, candidate in enumerate(candidates):
+            track = chosen.get(number)
+            if track is None:
+                if number in contested or candidate.confidence < self._min_confidence:
+                    continue
+                self._tracks.append(track := _Track(candidate, time))
+            # Two talkers who pass each other give one candidate between them: both coast until they part.
+            passing = [other for other in unheard if self._passing(track, other, time)]
+            if not passing:
+                track.measure(candidate, time)
+            for heard in (track, *passing):
+                self._hear(heard, candidate, time)
+
+    def _surplus(self, track: _Track, candidate: Candidate) -> float:
+        return candidate.confidence - self._min_confidence * (_KEEP if track.speaking else 1)
+
+    @staticmethod
+    def _passing(one: _Track, other: _Track, time: float) -> bool:
+        return (
+            one.speaking
+            and abs(wrap(one.azimuth - other.azimuth)) < 1.2 * _GATE
+            and abs(one.rate - other.rate) > _PASSING_RATE
+            and min(one.steps, other.steps) > 10
+            and time - other.last_measured < _LONGEST_PASS
+        )
+
+    def _hear(self, track: _Track, candidate: Candidate, time: float) -> None:
+        track.latest, track.last_spoke = candidate, time
+        if not track.id:
+            track.evidence += _log_odds(candidate.confidence) - _log_odds(self._min_confidence)
+            if track.evidence < _BIRTH:
+                return
+            track.id, self.next_id = self.next_id, self.next_id + 1
+        track.speaking = True

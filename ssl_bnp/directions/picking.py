@@ -11,7 +11,8 @@ KEPT = 4  # bins of each band in each step
 _FIRST = FRAMES - 1
 _AROUND = np.array([0, -BINS, BINS, -1, 1, -2 * BINS, -3 * BINS])[:, None] + _FIRST * BINS
 _NEAREST = 5  # the bin itself, the frames before and after, the bins below and above
-BETA=0.5; A1=0.6; A2=0.0
+_ONSET = 0.6  # how much of the frame before counts against a bin
+_BLEND = 0.5  # of the bins below and above, which averages out some noise
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class BinPicker:
         self._started = True
 
         # Sound that has just risen comes straight from its source; its echoes follow.
-        score = power[_FIRST:-1] - A1 * power[_FIRST - 1 : -2] - A2*power[_FIRST - 2 : -3]
+        score = power[_FIRST:-1] - _ONSET * power[_FIRST - 1 : -2]
         score[0, 0] = -np.inf
         order = score.take(self._members).argsort(1)[:, -KEPT:]
         index = self._members.take(order.T + self._starts).ravel()
@@ -57,7 +58,7 @@ class BinPicker:
         np.subtract(nearby[0], levels.floor.take(bins), out=features[0])
         np.subtract(nearby[0], levels.level[0], out=features[1])
         np.subtract(nearby[0], nearby[1:], out=features[2:8])
-        promise = np.minimum(features[0], features[5 + 1] + 1).clip(0.05, 3)
+        promise = np.minimum(features[0], features[6] + 1).clip(0.05, 3)
         features[:8] *= 0.4
 
         vectors = self._spectra.reshape(len(spectra), -1).take(around[:_NEAREST], 1)
@@ -70,5 +71,5 @@ class BinPicker:
         features[8:12] = 0.5 * np.log(1.002 - np.abs(likeness)) + 1
         # The phase between neighbouring bins says where in the frame the sound lies.
         features[12:14], features[14:16] = likeness[2:].real, likeness[2:].imag
-        smoothed = own + BETA*np.add.reduce(others[:, 2:] * likeness[2:], 1)
+        smoothed = own + _BLEND * np.add.reduce(others[:, 2:] * likeness[2:], 1)
         return Picks(frame, bins, smoothed, features, promise)

@@ -16,8 +16,11 @@ class Method(Protocol):
     def clip(self, audio: np.ndarray) -> Evidence:
         """Who speaks at some time in `audio`."""
 
-    def step(self, audio: np.ndarray) -> Evidence:
-        """The bins of the next `step_samples` of a stream, and who speaks now."""
+    def step(self, audio: np.ndarray, heading: float = 0.0) -> Evidence:
+        """The bins of the next `step_samples` of a stream, and who speaks now.
+
+        `heading`, how far the array has turned, is added to every azimuth, so that memories stay put.
+        """
 
 
 def create_method(name: str, microphones: np.ndarray, sample_rate: float) -> Method:

@@ -9,15 +9,14 @@ from scipy.spatial.transform import Rotation
 
 from ssl_bnp.angles import unit_vectors, wrap
 from ssl_bnp.geometry import SPEED_OF_SOUND
-from ssl_bnp.simulation.acoustics import room_responses, with_diffuse_tail
+from ssl_bnp.simulation.rooms import Room, shortest_rt60
 from ssl_bnp.training.sounds import RATE, smooth_curve
 
 PLACES = 7
-_IMAGE_ORDER = 11
 
 
 @dataclass(frozen=True)
-class Room:
+class Site:
     microphones: np.ndarray  # (mics, 3) as the localizer is told them
     azimuths: np.ndarray  # (PLACES,)
     elevations: np.ndarray
@@ -55,29 +54,26 @@ def random_array(rng: np.random.Generator) -> np.ndarray:
     return points if kind == "line" else Rotation.from_euler("z", rng.uniform(0, 7)).apply(points)
 
 
-def random_room(rng: np.random.Generator) -> Room:
+def random_site(rng: np.random.Generator) -> Site:
     stated = random_array(rng)
     is_line = not stated[:, 0].any()
     flawed = rng.random() < 0.5
     actual = stated + rng.normal(0, rng.uniform(0, 0.0015) * flawed, stated.shape)
     actual *= 1 + flawed * rng.uniform(-0.04, 0.12)  # sound takes longer around a housing
     size, centre, turn, azimuths, elevations, distances = _layout(rng, is_line)
-    shortest = 0.17 * size.prod() / (2 * (size @ np.roll(size, 1)))
-    rt60 = max(rng.uniform(0.12, 0.75) if rng.random() < 0.9 else rng.uniform(0.7, 1.1), shortest)
+    rt60 = rng.uniform(0.12, 0.85) if rng.random() < 0.92 else rng.uniform(0.8, 1.2)
+    order = 11 if len(stated) > 8 else rng.choice([11, 16])
+    room = Room(size, max(rt60, 1.06 * shortest_rt60(size)), centre + turn.apply(actual), RATE, max_order=order)
     responses = []
     for direction, distance in zip(unit_vectors(azimuths, elevations), distances):
-        source = centre + turn.apply(direction) * distance
-        early = room_responses(size, rt60, centre + turn.apply(actual), source, RATE, max_order=_IMAGE_ORDER)
-        complete = _IMAGE_ORDER / np.linalg.norm(1 / size) / SPEED_OF_SOUND
-        start = max(0.8 * complete, distance / SPEED_OF_SOUND + 0.03)
-        response = with_diffuse_tail(rng, early, actual, RATE, start=start, rt60=rt60 * rng.uniform(1, 1.35))
+        response = room.responses(centre + turn.apply(direction) * distance)
         if flawed:
             response = _furnished(rng, response, actual, distance)
         responses.append(response / np.sqrt(np.mean(np.sum(response**2, 1))))
     if is_line:
         azimuths = np.arcsin(np.sin(azimuths) * np.cos(elevations))
     heard = np.array(responses, np.float32)
-    return Room(stated, azimuths, elevations, _mismatched(rng, heard) if flawed else heard)
+    return Site(stated, azimuths, elevations, _mismatched(rng, heard) if flawed else heard)
 
 
 def _layout(

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from ssl_bnp.layers import Layers
 from ssl_bnp.loudness import FRAMES
@@ -11,7 +10,7 @@ from ssl_bnp.methods.steered_bins import BinFinder
 from ssl_bnp.simulation.acoustics import diffuse_field, render_mixture
 from ssl_bnp.spectra import Stft
 from ssl_bnp.training import sounds
-from ssl_bnp.training.rooms import PLACES, Room, random_room
+from ssl_bnp.training.rooms import PLACES, Site, random_site
 from ssl_bnp.training.sounds import RATE
 
 STEPS, STEP = 48, 1024
@@ -25,13 +24,10 @@ _SAMPLES = _LEAD_IN + STEPS * STEP
 class Scene:
     features: np.ndarray  # (STEPS, picks, features) int8
     azimuth: np.ndarray  # (STEPS, picks)
-    frame: np.ndarray  # (STEPS, picks)
     owner: np.ndarray  # (STEPS, picks): the talker who is loudest in the bin, or -1 for another sound
-    azimuths: np.ndarray  # (TALKERS,)
-    elevations: np.ndarray  # (TALKERS,), NaN where the array cannot tell
-    speaking: np.ndarray  # (STEPS, TALKERS), short pauses included
+    azimuths: np.ndarray  # (1, TALKERS)
+    elevations: np.ndarray  # (STEPS, TALKERS), NaN where the array cannot tell
     voiced: np.ndarray  # (STEPS, TALKERS)
-    is_line: bool
 
 
 def room_scenes(
@@ -43,7 +39,7 @@ def room_scenes(
 ) -> list[Scene]:
     """`count` scenes in one random room."""
     rng = np.random.default_rng(seed)
-    room = random_room(rng)
+    room = random_site(rng)
     diffuse = diffuse_field(rng, room.microphones, 2 * _SAMPLES, RATE)
     scenes = (_scene(rng, room, diffuse, voices, noises, speech_weights) for _ in range(count))
     return [scene for scene in scenes if scene]
@@ -61,7 +57,7 @@ def _turn(rng: np.random.Generator, taking_turns: bool) -> np.ndarray:
 
 def _scene(
     rng: np.random.Generator,
-    room: Room,
+    room: Site,
     diffuse: np.ndarray,
     voices: list[np.ndarray],
     noises: list[np.ndarray],
@@ -103,24 +99,16 @@ def _scene(
     spectra = Stft(RATE, frames_per_step=FRAMES)(np.array([*alone, 0.5 * noise[0]], np.float32))
     owner = np.abs(spectra[:, (FRAMES * np.arange(STEPS)[:, None] + frame - 1).clip(0), bins]).argmax(0)
     features = np.array([each.features for each in found]) / FEATURE_UNIT
+    elevations = room.elevations[places[:talkers]] + (np.nan if is_line else 0)
     padding = 0, TALKERS - talkers
     return Scene(
         np.rint(features).clip(-127, 127).astype(np.int8, order="C"),
         np.array([each.azimuth for each in found], np.float32),
-        frame.astype(np.int8),
         np.where(owner < talkers, owner, -1).astype(np.int8),
-        np.pad(room.azimuths[places[:talkers]], padding).astype(np.float32),
-        np.pad(room.elevations[places[:talkers]] + (np.nan if is_line else 0), padding).astype(np.float32),
-        _with_pauses(voiced),
+        np.pad(room.azimuths[places[:talkers]], padding).astype(np.float32)[None],
+        np.tile(np.pad(elevations, padding), (STEPS, 1)).astype(np.float32),
         voiced,
-        is_line,
     )
-
-
-def _with_pauses(voiced: np.ndarray) -> np.ndarray:
-    """Pauses of up to a quarter of a second belong to the speech."""
-    padded = np.pad(voiced.astype(np.uint8), ((4, 4), (0, 0)))
-    return np.asarray(minimum_filter1d(maximum_filter1d(padded, 5, axis=0), 5, axis=0)[4:-4], bool)
 
 
 def _background(rng: np.random.Generator, diffuse: np.ndarray) -> np.ndarray:

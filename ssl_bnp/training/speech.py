@@ -8,7 +8,7 @@ from ssl_bnp.loudness import BINS, FRAMES, Loudness, array_power
 from ssl_bnp.simulation.acoustics import render_mixture
 from ssl_bnp.spectra import Stft
 from ssl_bnp.training import sounds
-from ssl_bnp.training.rooms import random_room
+from ssl_bnp.training.rooms import random_site
 from ssl_bnp.training.torch_layers import TorchLayers, fit
 from ssl_bnp.weights.speech import BAND_EDGES, band_means, speech_features, speech_logits
 
@@ -21,7 +21,7 @@ _FREQUENCIES = Stft(sounds.RATE, frames_per_step=FRAMES).frequencies
 def spectrograms(seed: np.random.SeedSequence, voices: list[np.ndarray], noises: list[np.ndarray]) -> np.ndarray:
     """Power spectra (2, _PER_ROOM, frames, BINS) of single voices, then of other sounds, in one room."""
     rng = np.random.default_rng(seed)
-    room = random_room(rng)
+    room = random_site(rng)
     responses = room.responses[:, : rng.integers(3, 7)]
     in_phase = in_phase_share(room.microphones, _FREQUENCIES)
     powers = []

@@ -60,6 +60,12 @@ class TorchLayers(Layers):
             states.append(torch.lerp(states[-1], goal, share))
         return torch.stack(states[1:])
 
+    def gated(self, name: str, x: Tensor, width: int) -> Tensor:
+        if name not in self.parameters:  # start with memories of many lengths
+            bias = torch.cat([torch.zeros(width), torch.linspace(-1.8, 0, width)])
+            self.parameters[name + ".bias"] = bias.requires_grad_()
+        return super().gated(name, x, width)
+
     def recurrent(self, name: str, x: Tensor, width: int) -> Tensor:
         loop = self._parameter(name + ".loop", (width, 2 * width), 0.5 * width**-0.5)
         states = [torch.zeros(*x.shape[1:-1], width)]
