@@ -1,19 +1,50 @@
 """Arrays from presets, files or positions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ssl_bnp.geometry import MicArray
+from ssl_bnp.errors import InputError
+from ssl_bnp.geometry import MicArray, checked_positions
 
 ArraySpec = MicArray | str | PathLike[str] | ArrayLike
 
+PRESET_FOLDER = Path(__file__).with_name("presets")
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESET_FOLDER.glob("*.yaml"))
+
 
 def load_array(array: ArraySpec, *, channels: Sequence[int] | None = None) -> MicArray:
-    """`channels` overrides which device channel carries each microphone."""
-    if not isinstance(array, MicArray):
-        microphones = np.array(array, float)
+    """The array of a preset's name, a YAML file, an ODAS .cfg file, or positions (mics, 3) in metres.
+
+    `channels` overrides which device channel carries each microphone; audio may then have any further ones.
+    """
+    if isinstance(array, str | PathLike):
+        array = _load_named(array)
+    elif not isinstance(array, MicArray):
+        microphones = checked_positions(array)
         array = MicArray(microphones, tuple(range(len(microphones))), len(microphones))
-    return array if channels is None else MicArray(array.microphones, tuple(channels), None, array.name)
+    if channels is None:
+        return array
+    return replace(array, channels=channels, device_channels=None)  # type: ignore[arg-type]
+
+
+def _load_named(name: str | PathLike[str]) -> MicArray:
+    # Imported here, so that callers with positions do not wait for PyYAML.
+    from ssl_bnp.array_files import read_array
+    from ssl_bnp.odas import read_odas
+    from ssl_bnp.yaml_files import folded, suggestion
+
+    if isinstance(name, str) and folded(name) in preset_names():
+        return read_array(PRESET_FOLDER / f"{folded(name)}.yaml", folded(name))
+    path = Path(name).expanduser()
+    if path.suffix.lower() == ".cfg":
+        return read_odas(path)
+    if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1 or path.is_file():
+        return read_array(path, path.name)
+    raise InputError(f"no preset or file is called {str(name)!r}; {suggestion(str(name), preset_names())}")

@@ -1,17 +1,92 @@
 """Where the microphones are, and which device channels carry them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from ssl_bnp.errors import InputError
+
 SPEED_OF_SOUND = 343.0  # m/s
+MIN_MICROPHONES, MAX_MICROPHONES = 2, 32
+MAX_CHANNELS = 128  # of a device or a file
+MIN_SPACING = 0.002  # m between two microphones: less than a capsule's width
+MAX_WIDTH = 2.0  # m; any array given in millimetres is wider
 
 
 @dataclass(frozen=True, eq=False)
 class MicArray:
-    """A microphone array and the layout of its device's channels."""
+    """A microphone array and the layout of its device's channels. An impossible one raises `InputError`."""
 
     microphones: np.ndarray  # (mics, 3), metres
     channels: tuple[int, ...]  # the device channel of each microphone, from 0
     device_channels: int | None  # None where the user chose the channels, so any device that has them fits
     name: str = "the array"
+    sample_rate: int | None = None  # at which to open the device
+    device_name: str = ""  # part of the name that the device shows
+    description: str = ""
+    source: str = ""  # where the positions come from, and what is unconfirmed
+    firmware: str = ""  # how to get the raw channels from a device that gives others
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "microphones", checked_positions(self.microphones))
+        object.__setattr__(self, "channels", self._checked_channels())
+
+    @property
+    def least_channels(self) -> int:
+        """How many channels to take from a device."""
+        return self.device_channels or max(self.channels) + 1
+
+    def _checked_channels(self) -> tuple[int, ...]:
+        given = np.array(self.channels, object)
+        if given.ndim != 1 or not all(isinstance(c, int | np.integer) for c in given):
+            raise InputError(f"channels must be a list of whole numbers, not {self.channels!r:.60}")
+        channels = tuple(int(channel) for channel in given)
+        if len(channels) != len(self.microphones):
+            raise InputError(
+                f"channels has {len(channels)} entries, but there are {len(self.microphones)} microphones"
+            )
+        limit = self.device_channels or MAX_CHANNELS
+        for channel in channels:
+            if not 0 <= channel < limit:
+                raise InputError(f"channels count from 0 to {limit - 1}, so there is no channel {channel}")
+            if channels.count(channel) > 1:
+                raise InputError(f"channels names channel {channel} twice")
+        return channels
+
+
+def distances(microphones: np.ndarray) -> np.ndarray:
+    """Between each two of `microphones`, shape (mics, mics)."""
+    return np.linalg.norm(microphones[:, None] - microphones, axis=-1)
+
+
+def checked_positions(positions: Any) -> np.ndarray:
+    """A copy of `positions` as floats of shape (mics, 3), if microphones can be there."""
+    wanted = "microphones must be rows of x, y and z in metres, shape (mics, 3)"
+    try:
+        microphones = np.array(positions, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(wanted) from error
+    if microphones.ndim != 2 or microphones.shape[1] != 3:
+        raise InputError(f"{wanted}, not {microphones.shape}")
+    if not MIN_MICROPHONES <= len(microphones) <= MAX_MICROPHONES:
+        raise InputError(
+            f"an array has {MIN_MICROPHONES} to {MAX_MICROPHONES} microphones, not {len(microphones)}"
+        )
+    if not np.isfinite(microphones).all():
+        raise InputError("a microphone's position is NaN or infinite")
+    with np.errstate(over="ignore"):
+        spans = distances(microphones)
+    if spans.max() > MAX_WIDTH:
+        raise InputError(
+            f"the microphones lie {spans.max():.4g} m apart, over the limit of {MAX_WIDTH:g} m: "
+            "give positions in metres, not millimetres or centimetres"
+        )
+    np.fill_diagonal(spans, np.inf)
+    if spans.min() < MIN_SPACING:
+        first, second = divmod(int(spans.argmin()), len(spans))
+        raise InputError(
+            f"microphones {first} and {second} (from 0) are in one place, "
+            f"under {1000 * MIN_SPACING:g} mm apart"
+        )
+    return microphones

@@ -1,0 +1,16 @@
+description: miniDSP UMA-8
+source: >-
+  config/odaslive/minidsp.cfg in introlab/odas. Channel 7 is a spare input.
+device_name: micArray
+firmware: install miniDSP's RAW firmware in place of the DSP one
+sample_rate: 48000
+device_channels: 8
+channels: [0, 1, 2, 3, 4, 5, 6]
+microphones:  # metres
+  - [0, 0, 0]
+  - [0, 0.043, 0]
+  - [0.037, 0.021, 0]
+  - [0.037, -0.021, 0]
+  - [0, -0.043, 0]
+  - [-0.037, -0.021, 0]
+  - [-0.037, 0.021, 0]
