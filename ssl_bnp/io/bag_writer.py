@@ -12,6 +12,7 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.bag_storage import check_sqlite_path
 from ssl_bnp.io.bags import STORAGE_SUFFIXES
 from ssl_bnp.io.frames import StampedResult
 from ssl_bnp.io.messages import SPEAKERS_TYPE, typestore
@@ -32,6 +33,8 @@ class BagWriter:
             raise InputError(
                 f"a bag is a folder: name it {self.path.with_suffix('')}, without {self.path.suffix}"
             )
+        if not mcap:
+            check_sqlite_path(self.path.absolute())
         self._check_target()
 
     def __enter__(self) -> "BagWriter":

@@ -1,14 +1,14 @@
 """The audio in a ROS 2 bag, MCAP or SQLite, read a message at a time and without ROS."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ssl_bnp.errors import InputError
-from ssl_bnp.io.frames import FrameStream, StampedResult
-from ssl_bnp.io.pcm import AUDIO_TYPES, INFO_TYPE, SECOND
+from ssl_bnp.io.frames import Counters, FrameStream, StampedResult
+from ssl_bnp.io.pcm import AUDIO_TYPES, INFO_TYPE, SECOND, Decoder, Frame
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Connection
@@ -32,8 +32,7 @@ class AudioBag:
     def __init__(self, path: str | PathLike[str], topic: str | None = None) -> None:
         """Without `topic`, the bag's audio must be of one array."""
         # Imported here, so that asking `is_bag` about a sound file needs no rosbags.
-        from rosbags.rosbag2 import Reader
-
+        from ssl_bnp.io.bag_storage import open_storages
         from ssl_bnp.io.messages import typestore
 
         path = Path(path)
@@ -42,12 +41,13 @@ class AudioBag:
         self._types = typestore()
         self._check_path()
         with ExitStack() as stack, self._reading():
-            self._reader = stack.enter_context(Reader(self.path))
+            self._storages, self.cut_short = open_storages(self.path, stack)
+            self._filled = [c for storage in self._storages for c in storage.connections if c.msgcount]
             audio = self._choose_audio(topic)
             self.topic, self.msgtype = audio.topic, audio.msgtype
             self.info_topic = self._choose_info() if audio.msgtype.startswith("audio_common") else None
             self.frame_count = sum(c.msgcount for c in self._connections(self.topic, self.msgtype))
-            self.seconds = self._reader.duration / SECOND
+            self.seconds = sum(storage.metadata.duration for storage in self._storages) / SECOND
             self._stack = stack.pop_all()
 
     def __enter__(self) -> "AudioBag":
@@ -65,50 +65,72 @@ class AudioBag:
         mute = self._connections(f"{_namespace(self.topic)}/{MUTE_TOPIC}", MUTE_TYPE)
         wanted = self._connections(self.topic, self.msgtype) + info + mute
         with self._reading():
-            ahead = next(self._reader.messages(info))[2] if info else None
-            with closing(self._reader.messages(wanted)) as messages:
-                for connection, time, data in messages:
-                    if ahead is not None:
-                        yield info[0].topic, INFO_TYPE, time, bytes(ahead)
-                        ahead = None
-                    yield connection.topic, connection.msgtype, time, bytes(data)
+            ahead = next(self._messages(info))[2] if info else None
+            for connection, time, data in self._messages(wanted):
+                if ahead is not None:
+                    yield info[0].topic, INFO_TYPE, time, bytes(ahead)
+                    ahead = None
+                yield connection.topic, connection.msgtype, time, bytes(data)
+
+    def frames(self) -> Iterator[Frame]:
+        """The audio as it was recorded. A bad frame raises `InputError`."""
+        decoder = Decoder()
+        for _, msgtype, time, data in self.records():
+            if msgtype == INFO_TYPE:
+                decoder.info = self._deserialize(data, msgtype)
+            elif msgtype != MUTE_TYPE:
+                yield decoder.decode(self._deserialize(data, msgtype), time)
+
+    def problems(self, counters: Counters) -> list[str]:
+        """What the user should be told after `locate`, a line for each."""
+        notes = {
+            "it was cut short, and was read as far as it goes": self.cut_short,
+            f"frames missing: {counters.lost}": counters.lost,
+            f"frames repeated or out of order: {counters.late}": counters.late,
+            f"frames passed over: {counters.rejected} ({self.first_error})": counters.rejected,
+        }
+        return [f"{self.path}: {note}" for note, applies in notes.items() if applies]
 
     def locate(self, stream: FrameStream) -> Iterator[StampedResult]:
         """What the localization node would publish. Bad frames are counted and passed over, as there."""
         muted = False
         for _, msgtype, time, data in self.records():
             try:
-                message = self._deserialize(data, msgtype, stream)
                 if msgtype == INFO_TYPE:
-                    stream.describe(message)
+                    stream.describe(self._deserialize(data, msgtype))
                 elif msgtype == MUTE_TYPE:
-                    muted = message.data
+                    muted = self._deserialize(data, msgtype).data
                 else:
-                    yield from stream.push(stream.decode(message, time), muted=muted)
+                    yield from stream.push(self._decode(data, time, stream), muted=muted)
             except InputError as error:
                 self.first_error = self.first_error or str(error)
         if not stream.counters.used:
             raise InputError(f"{self.path}: {self.topic}: {self.first_error or 'no audio'}")
 
-    def _deserialize(self, data: bytes, msgtype: str, stream: FrameStream) -> Any:
+    def _decode(self, data: bytes, time: int, stream: FrameStream) -> Frame:
+        try:
+            message = self._deserialize(data, self.msgtype)
+        except InputError:
+            stream.counters.received += 1
+            stream.counters.rejected += 1
+            raise
+        return stream.decode(message, time)
+
+    def _deserialize(self, data: bytes, msgtype: str) -> Any:
         from rosbags.serde import SerdeError
 
         try:
             return self._types.deserialize_cdr(data, msgtype)
         except SerdeError as error:
-            stream.counters.received += msgtype == self.msgtype
-            stream.counters.rejected += msgtype == self.msgtype
             raise InputError(f"a message is damaged, or has other fields than {msgtype}") from error
 
     def _check_path(self) -> None:
         if not self.path.exists():
             raise InputError(f"{self.path}: no such bag")
-        if self.path.is_dir() and not (self.path / "metadata.yaml").exists():
-            raise InputError(
-                f"{self.path} has no metadata.yaml; if it is a bag, mend it with `ros2 bag reindex`"
-            )
         if self.path.is_file() and self.path.suffix == ".bag":
             raise InputError(f"{self.path} is a ROS 1 bag; convert it with rosbags-convert")
+        if not is_bag(self.path):
+            raise InputError(f"{self.path} is not a bag: give the folder of one, or its .mcap or .db3 file")
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -121,15 +143,17 @@ class AudioBag:
             raise InputError(f"cannot read the bag {self.path}: {reason}") from error
 
     def _connections(self, topic: str | None, msgtype: str) -> list["Connection"]:
-        return [
-            c for c in self._reader.connections if (c.topic, c.msgtype) == (topic, msgtype) and c.msgcount
-        ]
+        return [c for c in self._filled if (c.topic, c.msgtype) == (topic, msgtype)]
+
+    def _messages(self, connections: list["Connection"]) -> Iterator[tuple["Connection", int, bytes]]:
+        for storage in self._storages:
+            if own := [c for c in connections if c.owner is storage]:
+                yield from storage.messages(own)
 
     def _choose_audio(self, topic: str | None) -> "Connection":
-        filled = [c for c in self._reader.connections if c.msgcount]
-        audio = [c for kind in AUDIO_TYPES for c in filled if c.msgtype == kind]
+        audio = [c for kind in AUDIO_TYPES for c in self._filled if c.msgtype == kind]
         if not audio:
-            held = ", ".join(sorted({c.msgtype for c in filled})[:8]) or "no messages"
+            held = ", ".join(sorted({c.msgtype for c in self._filled})[:8]) or "no messages"
             raise InputError(f"{self.path} has no audio of a supported type; it holds {held}")
         names = ", ".join(sorted({c.topic for c in audio}))
         if topic:
@@ -147,7 +171,7 @@ class AudioBag:
         return best
 
     def _choose_info(self) -> str:
-        topics = {c.topic for c in self._reader.connections if c.msgtype == INFO_TYPE and c.msgcount}
+        topics = {c.topic for c in self._filled if c.msgtype == INFO_TYPE}
         beside = {topic for topic in topics if _namespace(topic) == _namespace(self.topic)}
         if len(beside or topics) != 1:
             raise InputError(
