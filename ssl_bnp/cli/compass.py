@@ -45,7 +45,12 @@ def _dial(speakers: tuple[Speaker, ...], radius: int) -> list[list[Cell]]:
     for speaker in reversed(speakers):
         for step in range(2, 2 * radius) if speaker.speaking else ():
             put(speaker.azimuth, step / 2, "*", _style(speaker))
-        put(speaker.azimuth, radius, f"[{speaker.id}]" if speaker.speaking else f"({speaker.id})", _style(speaker))
+        put(
+            speaker.azimuth,
+            radius,
+            f"[{speaker.id}]" if speaker.speaking else f"({speaker.id})",
+            _style(speaker),
+        )
     put(0, 0, "+", "")
     return rows
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ssl_bnp.errors import InputError
 from ssl_bnp.io.frames import Counters, FrameStream, StampedResult
@@ -26,6 +26,14 @@ def is_bag(path: str | PathLike[str]) -> bool:
     return path.suffix in (*STORAGE_SUFFIXES, ".bag") or path.name == "metadata.yaml"
 
 
+class Delivery(NamedTuple):
+    """A frame, when it was recorded, and whether the robot was speaking."""
+
+    frame: Frame
+    time: int
+    muted: bool
+
+
 class AudioBag:
     """One audio topic of a bag, with the `AudioInfo` and the mute topic that belong to it."""
 
@@ -37,7 +45,8 @@ class AudioBag:
 
         path = Path(path)
         self.path = path.parent if path.name == "metadata.yaml" else path
-        self.first_error: str | None = None  # why `locate` first rejected a frame
+        self.passed_over = 0  # bad messages so far
+        self.first_error: str | None = None  # what was wrong with the first of them
         self._types = typestore()
         self._check_path()
         with ExitStack() as stack, self._reading():
@@ -56,8 +65,57 @@ class AudioBag:
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
-    def records(self) -> Iterator[tuple[str, str, int, bytes]]:
-        """(topic, type, time of recording, serialized message), in order of time.
+    def deliveries(self) -> Iterator[Delivery]:
+        """The frames as a node would get them. Bad ones are passed over, unless there are no others."""
+        decoder, muted, delivered = Decoder(), False, False
+        for msgtype, time, data in self._records():
+            try:
+                message = self._deserialize(data, msgtype)
+                if msgtype == INFO_TYPE:
+                    decoder.info = message
+                elif msgtype == MUTE_TYPE:
+                    muted = message.data
+                else:
+                    yield Delivery(decoder.decode(message, time), time, muted)
+                    delivered = True
+            except InputError as error:
+                self._pass_over(error)
+        if not delivered:
+            raise self._unusable()
+
+    def frames(self) -> Iterator[Frame]:
+        return (delivery.frame for delivery in self.deliveries())
+
+    def locate(self, stream: FrameStream) -> Iterator[StampedResult]:
+        """What the localization node would publish."""
+        for frame, _, muted in self.deliveries():
+            stream.counters.received += 1
+            try:
+                yield from stream.push(frame, muted=muted)
+            except InputError as error:
+                self._pass_over(error)
+        if not stream.counters.used:
+            raise self._unusable()
+
+    def problems(self, counters: Counters) -> list[str]:
+        """What the user should be told after `locate`, a line for each."""
+        notes = {
+            "it was cut short, and was read as far as it goes": self.cut_short,
+            f"frames missing: {counters.lost}": counters.lost,
+            f"frames repeated or out of order: {counters.late}": counters.late,
+            f"messages passed over: {self.passed_over} ({self.first_error})": self.passed_over,
+        }
+        return [f"{self.path}: {note}" for note, applies in notes.items() if applies]
+
+    def _pass_over(self, error: InputError) -> None:
+        self.passed_over += 1
+        self.first_error = self.first_error or str(error)
+
+    def _unusable(self) -> InputError:
+        return InputError(f"{self.path}: {self.topic}: {self.first_error or 'no audio'}")
+
+    def _records(self) -> Iterator[tuple[str, int, bytes]]:
+        """(type, time of recording, serialized message), in order of time.
 
         The first `AudioInfo` also comes ahead of all audio: audio_capture sends one only every 5 s.
         """
@@ -68,53 +126,9 @@ class AudioBag:
             ahead = next(self._messages(info))[2] if info else None
             for connection, time, data in self._messages(wanted):
                 if ahead is not None:
-                    yield info[0].topic, INFO_TYPE, time, bytes(ahead)
+                    yield INFO_TYPE, time, bytes(ahead)
                     ahead = None
-                yield connection.topic, connection.msgtype, time, bytes(data)
-
-    def frames(self) -> Iterator[Frame]:
-        """The audio as it was recorded. A bad frame raises `InputError`."""
-        decoder = Decoder()
-        for _, msgtype, time, data in self.records():
-            if msgtype == INFO_TYPE:
-                decoder.info = self._deserialize(data, msgtype)
-            elif msgtype != MUTE_TYPE:
-                yield decoder.decode(self._deserialize(data, msgtype), time)
-
-    def problems(self, counters: Counters) -> list[str]:
-        """What the user should be told after `locate`, a line for each."""
-        notes = {
-            "it was cut short, and was read as far as it goes": self.cut_short,
-            f"frames missing: {counters.lost}": counters.lost,
-            f"frames repeated or out of order: {counters.late}": counters.late,
-            f"frames passed over: {counters.rejected} ({self.first_error})": counters.rejected,
-        }
-        return [f"{self.path}: {note}" for note, applies in notes.items() if applies]
-
-    def locate(self, stream: FrameStream) -> Iterator[StampedResult]:
-        """What the localization node would publish. Bad frames are counted and passed over, as there."""
-        muted = False
-        for _, msgtype, time, data in self.records():
-            try:
-                if msgtype == INFO_TYPE:
-                    stream.describe(self._deserialize(data, msgtype))
-                elif msgtype == MUTE_TYPE:
-                    muted = self._deserialize(data, msgtype).data
-                else:
-                    yield from stream.push(self._decode(data, time, stream), muted=muted)
-            except InputError as error:
-                self.first_error = self.first_error or str(error)
-        if not stream.counters.used:
-            raise InputError(f"{self.path}: {self.topic}: {self.first_error or 'no audio'}")
-
-    def _decode(self, data: bytes, time: int, stream: FrameStream) -> Frame:
-        try:
-            message = self._deserialize(data, self.msgtype)
-        except InputError:
-            stream.counters.received += 1
-            stream.counters.rejected += 1
-            raise
-        return stream.decode(message, time)
+                yield connection.msgtype, time, bytes(data)
 
     def _deserialize(self, data: bytes, msgtype: str) -> Any:
         from rosbags.serde import SerdeError

@@ -1,0 +1,102 @@
+"""`ssl-bnp simulate`: a scene as a sound file or a bag, with its truth."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import soundfile
+from tqdm import tqdm
+
+from ssl_bnp.cli.options import add_overwrite_option, check_output
+from ssl_bnp.errors import InputError
+from ssl_bnp.io.frames import StampedResult
+from ssl_bnp.io.labels import labels_beside, write_labels
+from ssl_bnp.io.pcm import SECOND, Frame
+from ssl_bnp.simulation.scenes import load_scene, shipped_scenes
+from ssl_bnp.simulation.simulator import Simulator
+from ssl_bnp.spectra import step_samples
+
+FRAME_ID = "microphone_array"
+_FLAC_CHANNELS = 8
+_WAV_BYTES = 2**32 - 1024
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scene", help=f"a YAML file, or one of {', '.join(shipped_scenes())}")
+    parser.add_argument(
+        "output",
+        nargs="?",
+        help="a .wav or .flac file, or with --bag a folder (default: SCENE.wav or SCENE_bag); "
+        "the truth goes beside it, to NAME.truth.csv",
+    )
+    parser.add_argument("--bag", action="store_true", help="write a ROS 2 bag, with /audio and /truth")
+    parser.add_argument("--mcap", action="store_true", help="write a bag, stored as MCAP in place of SQLite")
+    parser.add_argument("--array", help="a preset or an array's file, in place of the scene's")
+    parser.add_argument("--seed", type=int, help="in place of the scene's")
+    add_overwrite_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    scene = load_scene(args.scene, array=args.array, seed=args.seed)
+    is_bag = args.bag or args.mcap
+    inputs = [args.scene] if Path(args.scene).is_file() else []
+    inputs += [source.sound for source in scene.talkers + scene.noises if isinstance(source.sound, Path)]
+    output = Path(args.output or Path(args.scene).stem + ("_bag" if is_bag else ".wav"))
+    if not is_bag and output.suffix.lower() not in (".wav", ".flac"):
+        raise InputError(f"{output}: name a .wav or .flac file, or give --bag")
+    check_output(output, args.overwrite, inputs)
+    truth = check_output(labels_beside(output), args.overwrite, inputs)
+    simulator = Simulator(scene)
+    if is_bag:
+        _write_bag(simulator, output, overwrite=args.overwrite, mcap=args.mcap)
+    else:
+        _write_audio(simulator, output)
+    write_labels(truth, simulator.labels())
+    print(
+        f"Wrote {output} ({scene.duration:g} s, {simulator.channels} channels, {scene.sample_rate} Hz) and {truth}"
+    )
+
+
+def _blocks(simulator: Simulator) -> Iterator[np.ndarray]:
+    size = step_samples(simulator.scene.sample_rate)
+    total = -(-simulator.samples // size)
+    yield from tqdm(simulator.blocks(size), total=total, disable=None, leave=False, unit="block")
+
+
+def _write_audio(simulator: Simulator, path: Path) -> None:
+    container = path.suffix[1:].upper()
+    if container == "FLAC" and simulator.channels > _FLAC_CHANNELS:
+        raise InputError(
+            f"FLAC holds up to {_FLAC_CHANNELS} channels, not {simulator.channels}; write a .wav file"
+        )
+    if container == "WAV" and 3 * simulator.samples * simulator.channels > _WAV_BYTES:
+        container = "RF64"
+    # Written aside, so that an interrupted run leaves no half of a file and destroys no old one.
+    with TemporaryDirectory(prefix=".audio-", dir=path.parent) as folder:
+        scratch, rate = Path(folder, path.name), simulator.scene.sample_rate
+        try:
+            with soundfile.SoundFile(
+                scratch, "w", rate, simulator.channels, "PCM_24", format=container
+            ) as file:
+                for block in _blocks(simulator):
+                    file.write(block)
+        except soundfile.LibsndfileError as error:
+            raise InputError(f"cannot write {path}: {error.error_string}") from error
+        scratch.replace(path)
+
+
+def _write_bag(simulator: Simulator, path: Path, *, overwrite: bool, mcap: bool) -> None:
+    """Stamps are the scene's time."""
+    from ssl_bnp.io.bag_writer import BagWriter  # sound files need no rosbags
+
+    rate, position = simulator.scene.sample_rate, 0
+    with BagWriter(path, overwrite=overwrite, mcap=mcap) as writer:
+        for block in _blocks(simulator):
+            frame = Frame(block, rate, position * SECOND // rate, FRAME_ID, 1, position)
+            position += len(block)
+            writer.write_audio(frame)
+            writer.write_speakers(
+                StampedResult(frame.end_stamp, FRAME_ID, simulator.truth_at(position / rate)), "/truth"
+            )
