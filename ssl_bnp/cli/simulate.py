@@ -54,9 +54,8 @@ def run(args: argparse.Namespace) -> None:
     else:
         _write_audio(simulator, output)
     write_labels(truth, simulator.labels())
-    print(
-        f"Wrote {output} ({scene.duration:g} s, {simulator.channels} channels, {scene.sample_rate} Hz) and {truth}"
-    )
+    layout = f"{scene.duration:g} s, {simulator.channels} channels, {scene.sample_rate} Hz"
+    print(f"Wrote {output} ({layout}) and {truth}")
 
 
 def _blocks(simulator: Simulator) -> Iterator[np.ndarray]:

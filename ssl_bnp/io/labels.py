@@ -34,9 +34,7 @@ class Labels:
         self.end = 0.0
         for label in sorted(labels, key=lambda label: label.start):
             earlier = self._talkers.setdefault(label.talker, [])
-            if earlier and label.end < earlier[-1].end:
-                raise InputError(f"the label from {label.start:g} s lies within another of the same talker")
-            earlier.append(label)
+            earlier.append(label._replace(end=max(label.end, earlier[-1].end)) if earlier else label)
             self.end = max(self.end, label.end)
 
     def truth_at(self, time: float) -> Result:

@@ -90,7 +90,8 @@ def load_scene(
     noises = tuple(map(stage.noise, fields["noises"].items(MAX_SOURCES))) if "noises" in fields else ()
     if (load := len(talkers + noises) * len(microphones) * max(rt60, 0.5) * rate) > MAX_RESPONSE_VALUES:
         raise top.error(
-            f"sources x microphones x rt60 x sample_rate is {load:.0f}, over the limit of {MAX_RESPONSE_VALUES}"
+            f"sources x microphones x rt60 x sample_rate is {load:.0f}, "
+            f"over the limit of {MAX_RESPONSE_VALUES}"
         )
     snr = _decibels(fields, "snr", 30)
     return Scene(duration, rate, seed, size, rt60, mic_array, rotation, microphones, talkers, noises, snr)
