@@ -12,7 +12,8 @@ LARGEST_RADIUS = 10  # rows
 _ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l", "\x1b[?25h\x1b[?1049l"  # the alternate screen, without a cursor
 _COLOURS = (36, 33, 32, 35, 31, 34)
 _DIM = "2"
-_TABLE_WIDTH = 40
+_SMALLEST_RADIUS = 3
+_TABLE_WIDTH, _TABLE_HEIGHT = 40, 7
 
 Cell = tuple[str, str]  # a character and its style
 
@@ -36,7 +37,7 @@ def _dial(speakers: tuple[Speaker, ...], radius: int) -> list[list[Cell]]:
         column = max(0, min(column, len(row) - len(text)))
         row[column : column + len(text)] = _text(text, style)
 
-    for degrees in range(0, 360, 10 if radius > 6 else 15):
+    for degrees in range(0, 360, 10 if radius > 8 else 15):
         put(math.radians(degrees), radius, ".", _DIM)
     put(0, radius + 1, "0 front", "")
     put(math.pi, radius + 1, "180", "")
@@ -77,14 +78,24 @@ def _ansi(cells: list[Cell]) -> str:
 
 
 def draw(result: Result, note: str, columns: int, lines: int) -> list[str]:
-    """The lines of a screen of this size. Where no dial fits beside the table, there is only the table."""
+    """The lines of a screen of this size: the table beside the dial, or under it, or alone."""
     rows = _table(result)
-    radius = min(LARGEST_RADIUS, (lines - 5) // 2, (columns - _TABLE_WIDTH - 12) // 4)
-    if radius >= 3:
-        dial = _dial(result.speakers, radius)
+    beside = min(LARGEST_RADIUS, (lines - 5) // 2, (columns - _TABLE_WIDTH - 12) // 4)
+    above = min(LARGEST_RADIUS, (lines - 5 - _TABLE_HEIGHT) // 2, (columns - 12) // 4)
+    if beside >= max(above, _SMALLEST_RADIUS):
+        dial = _dial(result.speakers, beside)
         rows = [left + _text(" ") + right for left, right in zip(dial, rows + [[]] * len(dial))]
-    printable = "".join(character if character.isprintable() else " " for character in note)
-    return [_ansi(row[: columns - 1]) for row in [*rows[: max(lines - 2, 1)], [], _text(printable)][:lines]]
+    elif above >= _SMALLEST_RADIUS:
+        rows = _dial(result.speakers, above) + rows
+    # A device's name may hold anything.
+    footer = _text("".join(character if " " <= character <= "~" else "?" for character in note))
+    body = (rows + [[]] * lines)[: max(lines - 1, 1)]
+    return [_ansi(row[: columns - 1]) for row in [*body, footer][:lines]]
+
+
+def _terminal_size() -> tuple[int, int]:
+    columns, lines = shutil.get_terminal_size()
+    return columns or 80, lines or 24  # a serial line reports zeros
 
 
 class Compass:
@@ -94,7 +105,7 @@ class Compass:
         self._result = Result(0.0, ())
         self._note = "Ctrl-C stops"
         self._shown: list[str] = []
-        self._size = shutil.get_terminal_size()
+        self._size = (0, 0)
         self._due = 0.0
 
     def __enter__(self) -> "Compass":
@@ -117,9 +128,9 @@ class Compass:
 
     def _redraw(self) -> None:
         """Sends only the lines that changed, to spare a slow link."""
-        size = shutil.get_terminal_size()
+        size = _terminal_size()
         lines = draw(self._result, self._note, *size)
-        if size != self._size or len(lines) != len(self._shown):
+        if size != self._size:
             sys.stdout.write("\x1b[2J")
             self._size, self._shown = size, [""] * len(lines)
         for number, (line, before) in enumerate(zip(lines, self._shown), 1):

@@ -108,6 +108,8 @@ def _score_scene(args: argparse.Namespace) -> StreamScore:
 
 def _score_recording(args: argparse.Namespace) -> StreamScore:
     _refuse(args, ("seed",), "a recording")
+    if not Path(args.source).exists():
+        raise InputError(f"{args.source}: no such file")
     if not args.array:
         raise InputError(f"give --array, to say which array recorded {args.source}")
     path = args.labels or labels_beside(Path(args.source))

@@ -44,8 +44,13 @@ def run(args: argparse.Namespace) -> None:
     inputs = [args.scene] if Path(args.scene).is_file() else []
     inputs += [source.sound for source in scene.talkers + scene.noises if isinstance(source.sound, Path)]
     output = Path(args.output or Path(args.scene).stem + ("_bag" if is_bag else ".wav"))
-    if not is_bag and output.suffix.lower() not in (".wav", ".flac"):
-        raise InputError(f"{output}: name a .wav or .flac file, or give --bag")
+    if is_bag == (output.suffix.lower() in (".wav", ".flac")):
+        advice = (
+            "a bag is a folder, so leave out the suffix"
+            if is_bag
+            else "name a .wav or .flac file, or give --bag"
+        )
+        raise InputError(f"{output}: {advice}")
     check_output(output, args.overwrite, inputs)
     truth = check_output(labels_beside(output), args.overwrite, inputs)
     simulator = Simulator(scene)

@@ -56,7 +56,7 @@ class Plot:
                 self._talkers[column, np.abs(wrap(CELL_AZIMUTHS - speaker.azimuth)).argmin()] = speaker.id
 
     def figure(self) -> Figure:
-        figure = Figure(figsize=(11, 4.2), layout="constrained")
+        figure = Figure(figsize=(11, 4.4), layout="constrained")
         grid = figure.add_gridspec(1, 2, width_ratios=(1.9, 1))
         self._draw_timeline(figure.add_subplot(grid[0]))
         self._draw_polar(figure.add_subplot(grid[1], projection="polar"))
@@ -67,7 +67,7 @@ class Plot:
 
     def save(self) -> None:
         try:
-            self.figure().savefig(self.path, dpi=120)
+            self.figure().savefig(self.path, dpi=120, bbox_inches="tight", pad_inches=0.15)
         except OSError as error:
             raise InputError(f"cannot write {self.path}: {error.strerror}") from error
 

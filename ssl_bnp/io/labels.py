@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ssl_bnp.angles import wrap
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.bags import STORAGE_SUFFIXES
 from ssl_bnp.results import Result, Speaker
 
 COLUMNS = ("start", "end", "azimuth_deg", "elevation_deg", "talker")
@@ -50,6 +51,8 @@ class Labels:
 
 def labels_beside(recording: Path) -> Path:
     """Where the labels of a sound file or a bag are by default."""
+    if recording.suffix in STORAGE_SUFFIXES or recording.name == "metadata.yaml":
+        recording = recording.absolute().parent
     is_file = recording.suffix.lower() in (".wav", ".flac", ".ogg")
     return Path(f"{recording.with_suffix('') if is_file else recording}.truth.csv")
 
