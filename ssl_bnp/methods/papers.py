@@ -48,7 +48,7 @@ class PaperMethod:
         observations = self._observe(audio)
         return Evidence(observations, self._count(histogram(observations)))
 
-    def step(self, audio: np.ndarray) -> Evidence:
+    def step(self, audio: np.ndarray, heading: float = 0.0) -> Evidence:
         observations = self._observe(audio)
         self._cells = 0.75 * self._cells + histogram(observations)
         return Evidence(observations, self._count(self._cells))
