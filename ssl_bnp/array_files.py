@@ -8,13 +8,20 @@ import yaml
 from ssl_bnp.errors import InputError
 from ssl_bnp.geometry import MAX_CHANNELS, MAX_MICROPHONES, MicArray
 from ssl_bnp.settings import SAMPLE_RATE
-from ssl_bnp.yaml_files import read_yaml
+from ssl_bnp.yaml_files import Field, parse_yaml, read_yaml
 
 _TEXTS = ("description", "source", "device_name", "firmware")
 
 
 def read_array(path: Path, name: str) -> MicArray:
-    top = read_yaml(path)
+    return _array(read_yaml(path), name)
+
+
+def parse_array(text: str, name: str) -> MicArray:
+    return _array(parse_yaml(text, name), name)
+
+
+def _array(top: Field, name: str) -> MicArray:
     fields = top.mapping(["microphones"], ["device_channels", "channels", "sample_rate", *_TEXTS])
     microphones: Any = [row.numbers(3) for row in fields["microphones"].items(MAX_MICROPHONES)]
     details: dict[str, Any] = {key: fields[key].text() for key in _TEXTS if key in fields}
@@ -32,11 +39,11 @@ def read_array(path: Path, name: str) -> MicArray:
     try:
         return MicArray(microphones, channels, count, name, **details)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{top.file}: {error}") from error
 
 
 def array_yaml(array: MicArray) -> str:
-    """The text that `read_array` reads as `array`."""
+    """The text that `read_array` and `parse_array` read as `array`."""
     content = {key: getattr(array, key) for key in (*_TEXTS, "sample_rate", "device_channels")}
     content = {key: value for key, value in content.items() if value}
     content["channels"] = list(array.channels)

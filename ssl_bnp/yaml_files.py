@@ -136,7 +136,11 @@ class Field:
 
 def read_yaml(path: str | PathLike[str]) -> Field:
     """The top of a file."""
-    text = read_text(path)
+    return parse_yaml(read_text(path), str(path))
+
+
+def parse_yaml(text: str, path: str) -> Field:
+    """The top of `text`, which errors call `path`."""
     try:
         _check_limits(text, path)
         node = yaml.compose(text, yaml.SafeLoader)
@@ -148,10 +152,10 @@ def read_yaml(path: str | PathLike[str]) -> Field:
         raise InputError(f"{path} is not valid YAML: {str(error).splitlines()[0]}") from error
     if node is None:
         raise InputError(f"{path} is empty")
-    return Field(node, str(path))
+    return Field(node, path)
 
 
-def _check_limits(text: str, path: str | PathLike[str]) -> None:
+def _check_limits(text: str, path: str) -> None:
     """Walks the events, which needs no recursion, before anything is built from them."""
     depth = aliases = 0
     for event in yaml.parse(text, yaml.SafeLoader):

@@ -81,7 +81,7 @@ class AudioFile:
         self._stack.close()
 
     def blocks(self, size: int) -> Iterator[np.ndarray]:
-        """Float32 of shape (size, channels); the last may be shorter. Open the file again to read it again."""
+        """Float32 of shape (size, channels); the last may be shorter. To read again, open again."""
         position = 0
         while True:
             parts = [self._read(name, file, size, position) for name, file in self._files]
@@ -170,7 +170,7 @@ class _Tail(io.FileIO):
 
 def _open(name: str, raw: RawFormat | None, stack: ExitStack) -> _Stream:
     try:
-        source: Any = sys.stdin if name == STANDARD_INPUT else stack.enter_context(Path(name).open("rb", 0))
+        source: Any = sys.stdin if name == STANDARD_INPUT else stack.enter_context(io.FileIO(name))
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
     if source.isatty():

@@ -40,7 +40,7 @@ class Input:
     sample_rate: int
 
     def open(self, callback: Callable[..., None], block_size: int) -> Any:
-        """A started `sounddevice.InputStream` of float32, with sounddevice's `callback`. Close it after use."""
+        """A started `sounddevice.InputStream` of float32, with sounddevice's `callback`."""
         sounddevice = _sounddevice()
         stream = None
         try:

@@ -1,7 +1,7 @@
 description: MATRIX Voice
 source: >-
   config/odaslive/matrix_voice.cfg in introlab/odas. The MATRIX Creator has the same driver and name.
-device_name: MATRIXIO
+device_name: MATRIXIO-SOUND
 sample_rate: 48000
 device_channels: 8
 channels: [0, 1, 2, 3, 4, 5, 6, 7]

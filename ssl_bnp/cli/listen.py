@@ -1,0 +1,74 @@
+"""`ssl-bnp listen`: who speaks now, from a sound device."""
+
+import argparse
+import math
+import os
+import signal
+import sys
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing, suppress
+
+from ssl_bnp.cli import options, reports, sources
+from ssl_bnp.cli.compass import Compass
+from ssl_bnp.cli.turns import Turns
+from ssl_bnp.io.devices import Input
+from ssl_bnp.localizer import Localizer
+from ssl_bnp.results import Result
+from ssl_bnp.settings import Setting
+
+SECONDS = Setting("seconds", math.inf, "stop after this long", "s", limits=(0.25, math.inf))
+_SILENT_SECONDS = 3.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_array_options(parser)
+    sources.add_device_options(parser)
+    options.add_localizer_options(parser)
+    options.add_setting(parser, SECONDS, help=f"{SECONDS.meaning} (default: at Ctrl-C)")
+    reports.add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    source = sources.chosen_input(args)
+    localizer = Localizer(source.array, source.sample_rate, **options.localizer_options(args))
+    turns, dropped = Turns(), set[int]()
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        # Being told to end must also give the terminal back.
+        stack.callback(
+            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+        )
+        has_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not args.json
+        compass = stack.enter_context(Compass()) if has_screen else None
+        note = compass.note if compass else options.warn
+        note(f"listening to {source.device.name} as {source.array.name}; Ctrl-C stops")
+        for result in stack.enter_context(closing(_results(source, localizer, args.seconds, note))):
+            if not dropped.issuperset(result.dropped_channels):
+                dropped.update(result.dropped_channels)
+                note(reports.dropped_note(result))
+            started = turns.add(result)
+            turns.take_finished()
+            if compass:
+                compass.show(result)
+            elif args.json:
+                print(reports.json_line(result), flush=True)
+            elif started:
+                print(*map(reports.start_line, started), sep="\n", flush=True)
+    print(reports.summary(turns), file=sys.stderr if args.json else sys.stdout)
+
+
+def _results(
+    source: Input, localizer: Localizer, seconds: float, note: Callable[[str], None]
+) -> Generator[Result, None, None]:
+    position, heard, lost = 0, False, False
+    for block in sources.live_blocks(source, seconds):
+        if block.first_sample > position:
+            localizer.skip(block.first_sample - position)
+        if not lost and (block.overflowed or block.first_sample > position):
+            lost = True
+            note("some audio was lost, because the computer or the reader of this output fell behind")
+        position = block.first_sample + len(block.samples)
+        heard = heard or bool(block.samples.any())
+        if not heard and position > _SILENT_SECONDS * source.sample_rate:
+            heard = True
+            note("the device gives only zeros; is it muted?")
+        yield from localizer.push(block.samples)

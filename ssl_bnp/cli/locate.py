@@ -1,0 +1,162 @@
+"""`ssl-bnp locate`: who spoke from where and when in a recording."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ssl_bnp.cli import options, reports, sources
+from ssl_bnp.cli.turns import Speech, Turns
+from ssl_bnp.clips import SHORTEST_CLIP
+from ssl_bnp.errors import InputError
+from ssl_bnp.geometry import MicArray
+from ssl_bnp.io.bags import AudioBag
+from ssl_bnp.io.frames import FrameStream
+from ssl_bnp.io.pcm import SECOND
+from ssl_bnp.localizer import Localizer
+from ssl_bnp.results import Result
+from ssl_bnp.samples import check_channel_count
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a WAV, FLAC or OGG file, one file for each microphone, a bag, or - for standard input",
+    )
+    options.add_array_options(parser, required=True)
+    sources.add_recording_options(parser)
+    options.add_localizer_options(parser)
+    reports.add_json_option(parser)
+    parser.add_argument("--plot", metavar="PICTURE", help="draw the directions to a .png, .svg or .pdf file")
+    parser.add_argument("--output-bag", metavar="FOLDER", help="write a bag's speakers to a new bag")
+    options.add_overwrite_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    array = sources.recorded_array(args.files, args)
+    is_bag = sources.names_bag(args.files, args)
+    if args.output_bag and not is_bag:
+        raise InputError("--output-bag needs a bag as the input, whose stamps it takes")
+    plot = None
+    if args.plot:
+        from ssl_bnp.evaluation.plots import Plot
+
+        path = options.check_output(args.plot, args.overwrite, args.files)
+        plot = Plot(path, title=Path(args.files[0]).name)
+    with ExitStack() as stack:
+        results, seconds = (_open_bag if is_bag else _open_files)(args, array, stack)
+        printer = stack.enter_context(_Printer(args.json, seconds))
+        for result in results:
+            printer.add(result)
+            if plot:
+                plot.add(result)
+    if plot:
+        plot.save()
+
+
+def _check_length(name: object, seconds: float) -> None:
+    if seconds < SHORTEST_CLIP:
+        raise InputError(f"{name} holds {seconds:.2f} s of audio; at least {SHORTEST_CLIP} s is needed")
+
+
+def _open_files(
+    args: argparse.Namespace, array: MicArray, stack: ExitStack
+) -> tuple[Iterator[Result], float | None]:
+    """The results, and how long the audio is where that is known."""
+    file = stack.enter_context(sources.open_files(args.files, args))
+    rate = file.sample_rate
+    if file.samples is not None:
+        _check_length(file.name, file.samples / rate)
+    check_channel_count(file.channels, array)
+    localizer = Localizer(array, rate, **options.localizer_options(args))
+
+    def results() -> Iterator[Result]:
+        position = 0
+        # A pipe may be live, and its results should not wait for a long block.
+        for block in file.blocks(rate if file.samples else round(sources.LIVE_BLOCK_SECONDS * rate)):
+            position += len(block)
+            yield from localizer.push(block)
+        _check_length(file.name, position / rate)
+
+    return results(), file.samples and file.samples / rate
+
+
+def _open_bag(args: argparse.Namespace, array: MicArray, stack: ExitStack) -> tuple[Iterator[Result], float]:
+    stream = FrameStream(array, **options.localizer_options(args))
+    bag = stack.enter_context(AudioBag(args.files[0], args.topic))
+    writer = None
+    if args.output_bag:
+        from ssl_bnp.io.bag_writer import BagWriter
+
+        path = options.check_output(args.output_bag, args.overwrite, args.files)
+        writer = stack.enter_context(BagWriter(path, overwrite=args.overwrite))
+
+    def results() -> Iterator[Result]:
+        """Times count from the first sample, and go on when the stream restarts or its clock jumps back."""
+        time, last_stamp, restarts, start = 0.0, 0, 0, 0.0
+        for stamped in bag.locate(stream):
+            if writer:
+                writer.write_speakers(stamped)
+            if stream.counters.restarts != restarts and last_stamp:
+                start = time + max(0.0, (stamped.stamp - last_stamp) / SECOND - stamped.result.time)
+            time, last_stamp, restarts = start + stamped.result.time, stamped.stamp, stream.counters.restarts
+            yield replace(stamped.result, time=time)
+        _check_length(bag.path, time)
+        for problem in bag.problems(stream.counters):
+            options.warn(problem)
+
+    return results(), bag.seconds
+
+
+class _Printer:
+    """Prints results or turns past a progress bar. What was heard before an error is still summed up."""
+
+    def __init__(self, as_json: bool, seconds: float | None) -> None:
+        self._as_json, self._turns, self._has_header = as_json, Turns(), False
+        self._dropped: set[int] = set()
+        self._bar = tqdm(
+            total=seconds,
+            disable=None if seconds else True,
+            delay=1,
+            leave=False,
+            bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+        )
+
+    def __enter__(self) -> "_Printer":
+        return self
+
+    def __exit__(self, kind: Any, *exception: object) -> None:
+        self._bar.close()
+        if kind is not BrokenPipeError and (kind is None or self._turns.totals):
+            self._print_turns(self._turns.take_finished(at_end=True))
+            print(reports.summary(self._turns), file=sys.stderr if self._as_json else sys.stdout, flush=True)
+
+    def add(self, result: Result) -> None:
+        if not self._dropped.issuperset(result.dropped_channels):
+            self._dropped.update(result.dropped_channels)
+            self._bar.clear()
+            options.warn(reports.dropped_note(result))
+        self._turns.add(result)
+        self._print_turns(self._turns.take_finished())
+        if self._as_json:
+            self._print(reports.json_line(result))
+        self._bar.update(min(result.time, self._bar.total or 0) - self._bar.n)
+
+    def _print_turns(self, turns: list[Speech]) -> None:
+        for turn in () if self._as_json else turns:
+            if not self._has_header:
+                self._has_header = True
+                self._print(reports.TURN_HEADER)
+            self._print(reports.turn_line(turn))
+
+    def _print(self, line: str) -> None:
+        if sys.stdout.isatty():
+            self._bar.clear()
+        print(line, flush=True)
