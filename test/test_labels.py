@@ -23,7 +23,7 @@ def summary(labels, time):
         "start,end,azimuth_deg\n0.5,2,30.5\n1,3,-90\n4,5,30.5\n",
         "\ufeffStart; End; Azimuth deg\r\n0,5; 2; 30,5\r\n;;\r\n1; 3; \N{MINUS SIGN}90\r\n4;5;30,5",
         "Kitchen, take 2\n\nnote\ttalker\tazimuth_deg\tend\tstart\n"
-        "\tAda\t30.5\t5\t4\nx\tBo\t270\t3\t1\n\tAda\t30.5\t2\t.5\n",
+        "\tAda\t30.5\t5\t4\nx\tBo\t270\t3\t1\n\tADA.\t30.5\t2\t.5\n",
         '"start","end","azimuth_deg","elevation_deg",\n"0.5","2","30.5",,\n1,3,-90,10\n4,5,30.5\n',
     ],
 )

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable
 from pathlib import Path
@@ -119,4 +120,5 @@ def _label(row: dict[str, str], *, decimal_comma: bool) -> Label:
     start = number("start", 0, 1e6)
     azimuth = wrap(math.radians(number("azimuth_deg", -360, 360)))
     elevation = math.radians(number("elevation_deg", -90, 90)) if row.get("elevation_deg") else math.nan
-    return Label(start, number("end", start, 1e6), azimuth, elevation, row.get("talker") or f"{azimuth:.4f}")
+    talker = unicodedata.normalize("NFKC", row.get("talker", "")).casefold().rstrip(".")
+    return Label(start, number("end", start, 1e6), azimuth, elevation, talker or f"{azimuth:.4f}")

@@ -24,9 +24,9 @@ def _pink(rng: np.random.Generator, samples: int, rate: int) -> np.ndarray:
 
 def _hum(rng: np.random.Generator, samples: int, rate: int) -> np.ndarray:
     """A motor on 50 Hz mains."""
-    phase = 2 * np.pi * 50 * np.arange(samples) / rate
+    phase = 2 * np.pi * 50 * np.arange(rate) / rate  # one second, which then repeats
     tone = np.sum([rng.uniform(0.3, 1) / n * np.sin(n * phase + rng.uniform(0, 7)) for n in range(2, 18)], 0)
-    return np.asarray(tone / tone.std() + 0.2 * _pink(rng, samples, rate))
+    return np.asarray(np.resize(tone / tone.std(), samples) + 0.2 * _pink(rng, samples, rate))
 
 
 def _fan(rng: np.random.Generator, samples: int, rate: int) -> np.ndarray:
