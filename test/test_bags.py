@@ -96,6 +96,11 @@ def test_audio_captures_two_topics_are_one_source(tmp_path):
         )
 
 
+def test_the_capture_nodes_mono_topic_is_no_second_array(tmp_path):
+    records = audio_records(noise(2)[:, :1], FRAME_TYPE, "/audio_mono") + audio_records(noise(2), FRAME_TYPE)
+    assert np.array_equal(samples(write_bag(tmp_path / "bag", records)), noise(2))
+
+
 def test_two_arrays_need_a_choice(tmp_path):
     records = audio_records(noise(2), FRAME_TYPE, "/a/audio") + audio_records(
         noise(3), FRAME_TYPE, "/b/audio"

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rosbags.interfaces import Connection
 
 STORAGE_SUFFIXES = (".mcap", ".db3")
+MONO_TOPIC = "audio_mono"
 MUTE_TOPIC = "robot_speaking"
 MUTE_TYPE = "std_msgs/msg/Bool"
 
@@ -174,6 +175,7 @@ class AudioBag:
             audio = [c for c in audio if c.topic.lstrip("/") == topic.lstrip("/")]
             if not audio:
                 raise InputError(f"{self.path} has no audio on {topic}, only on {names}")
+        audio = [c for c in audio if not c.topic.endswith(f"/{MONO_TOPIC}")] or audio
         # One source may publish in several types, as audio_capture does; anything else is the user's choice.
         best = audio[0]
         if any(
