@@ -190,6 +190,19 @@ def test_a_split_bag_without_metadata_is_read_in_order(tmp_path, storage, suffix
         AudioBag(folder)
 
 
+def test_a_humble_bag_has_no_definitions_and_may_disagree_with_its_metadata(tmp_path):
+    path = write_bag(tmp_path / "bag", [*audio_records(noise(3), STAMPED), LATE_INFO])
+    never = "{sec: 9223372036, nsec: 854775807}"
+    qos = (
+        f"- {{history: 3, depth: 0, reliability: 1, durability: 2, deadline: {never}, lifespan: {never}, "
+        f"liveliness: 1, liveliness_lease_duration: {never}, avoid_ros_namespace_conventions: false}}"
+    )
+    with closing(sqlite3.connect(path / "bag.db3", isolation_level=None)) as database:
+        database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version = 3")
+        database.execute("UPDATE topics SET offered_qos_profiles = ?", [qos])
+    assert np.array_equal(samples(path), noise(3))
+
+
 def test_messages_left_in_sqlites_journal_are_not_lost_silently(tmp_path):
     path = write_bag(tmp_path / "bag", audio_records(noise(1), FRAME_TYPE))
     with closing(sqlite3.connect(path / "bag.db3", isolation_level=None)) as recorder:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from rosbags.rosbag2 import Reader
+from rosbags.rosbag2.reader import DirectoryReader, Reader
 from rosbags.rosbag2.storage_mcap import McapReader
 
 from ssl_bnp.errors import InputError
@@ -69,10 +69,14 @@ def open_storages(path: Path, stack: ExitStack) -> tuple[list[Any], bool]:
     cut_short = bool(unclosed) or (path.is_dir() and not (path / "metadata.yaml").exists())
     if cut_short and any(path.glob("*.zstd")):
         raise InputError(f"{path} was cut short and holds compressed files; unpack them with `zstd -d --rm`")
-    storages = []
+    storages: list[Any] = []
     for part in [file for file in files if file.stat().st_size] if cut_short else [path]:
-        storage = _UnclosedMcap(part) if part in unclosed else Reader(part).storage
+        storage: Any = _UnclosedMcap(part) if part in unclosed else Reader(part).storage
         storage.open()
         stack.callback(storage.close)
-        storages.append(storage)
+        # A folder's reader leaves out topics whose QoS is not the same in metadata.yaml and in the files.
+        is_plain_folder = (
+            isinstance(storage, DirectoryReader) and storage.metadata.compression_mode != "message"
+        )
+        storages += storage.storages if is_plain_folder else [storage]
     return storages, cut_short
