@@ -20,7 +20,6 @@ from ssl_bnp.io.frames import FrameStream
 from ssl_bnp.io.pcm import SECOND
 from ssl_bnp.localizer import Localizer
 from ssl_bnp.results import Result
-from ssl_bnp.samples import check_channel_count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,11 +69,10 @@ def _open_files(
     args: argparse.Namespace, array: MicArray, stack: ExitStack
 ) -> tuple[Iterator[Result], float | None]:
     """The results, and how long the audio is where that is known."""
-    file = stack.enter_context(sources.open_files(args.files, args))
+    file = stack.enter_context(sources.open_files(args.files, args, array))
     rate = file.sample_rate
     if file.samples is not None:
         _check_length(file.name, file.samples / rate)
-    check_channel_count(file.channels, array)
     localizer = Localizer(array, rate, **options.localizer_options(args))
 
     def results() -> Iterator[Result]:

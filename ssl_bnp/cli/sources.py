@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from ssl_bnp.geometry import MicArray
 from ssl_bnp.io.audio_files import AudioFile, RawFormat
 from ssl_bnp.io.bags import AudioBag, is_bag
 from ssl_bnp.io.capture import Block, Capture
-from ssl_bnp.io.devices import Input, choose_input, list_devices
+from ssl_bnp.io.devices import Input, channel_shortfall, choose_input, list_devices
+from ssl_bnp.samples import check_channel_count
 from ssl_bnp.settings import SAMPLE_RATE
 
 LIVE_BLOCK_SECONDS = 0.032
@@ -47,8 +49,15 @@ def names_bag(paths: list[str], args: argparse.Namespace) -> bool:
     return bag
 
 
-def open_files(paths: list[str], args: argparse.Namespace) -> AudioFile:
-    return AudioFile(*paths, raw=RawFormat.parse(args.raw) if args.raw else None)
+@contextmanager
+def open_files(paths: list[str], args: argparse.Namespace, array: MicArray) -> Iterator[AudioFile]:
+    with AudioFile(*paths, raw=RawFormat.parse(args.raw) if args.raw else None) as file:
+        if array.firmware and file.channels <= 2:
+            raise InputError(
+                f"{file.name} {channel_shortfall(file.channels, array)}, and record every channel"
+            )
+        check_channel_count(file.channels, array)
+        yield file
 
 
 def recorded_array(paths: list[str], args: argparse.Namespace) -> MicArray:
@@ -79,10 +88,12 @@ def record(source: Input, seconds: float) -> np.ndarray:
     return np.vstack([block.samples for block in live_blocks(source, seconds)])
 
 
-def read_start(paths: list[str], args: argparse.Namespace, seconds: float) -> tuple[np.ndarray, int]:
+def read_start(
+    paths: list[str], args: argparse.Namespace, array: MicArray, seconds: float
+) -> tuple[np.ndarray, int]:
     """The first `seconds` of a recording, or what 256 MiB hold of them, and its sample rate."""
     if not names_bag(paths, args):
-        with open_files(paths, args) as file:
+        with open_files(paths, args, array) as file:
             size = min(round(seconds * file.sample_rate), 2**26 // file.channels)
             return next(file.blocks(size)), file.sample_rate
     with AudioBag(paths[0], args.topic) as bag:

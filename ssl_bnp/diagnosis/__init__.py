@@ -1,0 +1,1 @@
+"""Finds what is wrong with an array from its audio, and works out its true layout."""
