@@ -9,7 +9,7 @@ from ssl_bnp.angles import wrap
 from ssl_bnp.directions.ring import Ring
 from ssl_bnp.geometry import SPEED_OF_SOUND
 
-REGULARIZATION = 0.01  # 1/J becomes J / (J^2 + this)
+REGULARIZATION = 0.05  # 1/J becomes J / (J^2 + this)
 VIRTUAL_RADIUS = 2.0  # over the real one
 BEAMS = 48
 
@@ -17,6 +17,11 @@ BEAMS = 48
 def highest_order(ring: Ring) -> int:
     """The highest circular harmonic that the ring can tell from the others."""
     return min((len(ring.rim) - 1) // 2, 7)
+
+
+def highest_kr(ring: Ring) -> float:
+    """The wavenumber times the radius above which higher harmonics pass for those that the ring has."""
+    return 1.1 + 0.65 * highest_order(ring)
 
 
 def harmonic_encoders(ring: Ring, frequencies: np.ndarray, order: int, regularization: float) -> np.ndarray:

@@ -7,6 +7,8 @@ import numpy as np
 from ssl_bnp.angles import wrap
 from ssl_bnp.directions.ring import Ring
 
+HIGHEST_KR = 2.1  # wavenumber times radius; from pi / sqrt(2), the four microphones' sum can change sign
+
 
 class Intensity:
     """The direction of each bin, from a ring of four microphones."""

@@ -1,23 +1,40 @@
-"""Method ahb."""
+"""Method ahb, for uniform rings.
+
+K. SongGong, H. Chen and W. Wang, "Indoor Multi-Speaker Localization Based on Bayesian Nonparametrics in
+the Circular Harmonic Domain", IEEE/ACM Transactions on Audio, Speech, and Language Processing 29, 2021.
+"""
 
 import numpy as np
 
-from ssl_bnp.directions.holography import Holography
+from ssl_bnp.clustering.counting import Counting
+from ssl_bnp.directions.holography import Holography, highest_kr
 from ssl_bnp.directions.ring import find_ring
 from ssl_bnp.errors import InputError
-from ssl_bnp.methods import Method
-from ssl_bnp.methods.papers import PaperMethod
+from ssl_bnp.methods.papers import FRAMES, PaperMethod, Recipe, band
 from ssl_bnp.spectra import Stft
+from ssl_bnp.weights.reliability import Sigmoids
+
+RECIPE = Recipe(
+    Sigmoids(
+        power_slope=0.4,
+        power_centre=-0.6,
+        rise_slope=2.4,
+        rise_centre=0.6,
+        variance_slope=0.85,
+        variance_centre=-2.7,
+    ),
+    Counting(concentration=5.0, width=0.05, threshold=0.27, threshold_growth=0.2),
+    chance=5e-4,
+)
 
 
-def create(microphones: np.ndarray, sample_rate: float) -> Method:
+def create(microphones: np.ndarray, sample_rate: float) -> PaperMethod:
     ring = find_ring(microphones)
     if ring is None or len(ring.rim) < 4:
         raise InputError(
-            "method ahb needs a level, uniform ring of four or more microphones; method steered takes any array"
+            "method ahb needs four or more microphones evenly spaced on a level ring, and at most one at its "
+            "centre; method steered takes any array"
         )
-    stft = Stft(sample_rate, frames_per_step=2)
-    band = slice(
-        *np.searchsorted(stft.frequencies, [300, (2.3 if len(ring.rim) > 4 else 1.5) * 54.6 / ring.radius])
-    )
-    return PaperMethod(stft, band, Holography(ring, stft.frequencies[band]))
+    stft = Stft(sample_rate, frames_per_step=FRAMES)
+    bins = band(stft, ring.radius, highest_kr(ring), "ahb")
+    return PaperMethod(stft, bins, Holography(ring, stft.frequencies[bins]), RECIPE)

@@ -1,19 +1,40 @@
-"""Method dma."""
+"""Method dma, for four microphones in a cross.
+
+K. Song, P. Zhang, X. Zhang, W. Wang, M. Sun, C. Jia and Y. Li, "Augmented Bayesian Nonparametric
+Clustering for Source Counting with a Small Aperture Microphone Array".
+"""
 
 import numpy as np
 
-from ssl_bnp.directions.intensity import Intensity
+from ssl_bnp.clustering.counting import Counting
+from ssl_bnp.directions.intensity import HIGHEST_KR, Intensity
 from ssl_bnp.directions.ring import find_ring
 from ssl_bnp.errors import InputError
-from ssl_bnp.methods import Method
-from ssl_bnp.methods.papers import PaperMethod
+from ssl_bnp.methods.papers import FRAMES, PaperMethod, Recipe, band
 from ssl_bnp.spectra import Stft
+from ssl_bnp.weights.reliability import Sigmoids
+
+RECIPE = Recipe(
+    Sigmoids(
+        power_slope=2.0,
+        power_centre=0.9,
+        rise_slope=1.25,
+        rise_centre=0.25,
+        variance_slope=0.7,
+        variance_centre=-3.25,
+    ),
+    Counting(concentration=1.5, width=0.095, threshold=0.14, threshold_growth=1.4),
+    chance=3.5e-4,
+)
 
 
-def create(microphones: np.ndarray, sample_rate: float) -> Method:
+def create(microphones: np.ndarray, sample_rate: float) -> PaperMethod:
     ring = find_ring(microphones)
-    if ring is None or not len(ring.rim) == len(microphones) == 4:
-        raise InputError("method dma needs four microphones in a level cross; method steered takes any array")
-    stft = Stft(sample_rate, frames_per_step=2)
-    band = slice(*np.searchsorted(stft.frequencies, [300, 2 * 54.6 / ring.radius]))
-    return PaperMethod(stft, band, Intensity(ring))
+    if ring is None or len(ring.rim) != 4:
+        other = "method ahb takes this ring, and " if ring and len(ring.rim) > 4 else ""
+        raise InputError(
+            f"method dma needs four microphones at the corners of a level square; {other}method steered "
+            "takes any array"
+        )
+    stft = Stft(sample_rate, frames_per_step=FRAMES)
+    return PaperMethod(stft, band(stft, ring.radius, HIGHEST_KR, "dma"), Intensity(ring), RECIPE)

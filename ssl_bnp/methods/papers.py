@@ -1,54 +1,126 @@
 """What both papers do once every bin has a direction: weigh, select, order, cluster and count."""
 
+import math
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.clustering.igmm import Prior, fit_mixture
-from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, histogram, nearest_first, peak_cells, smooth
+from ssl_bnp.angles import wrap
+from ssl_bnp.clustering.counting import Clusters, Counting, find_clusters
+from ssl_bnp.clustering.ordering import CELLS, histogram
+from ssl_bnp.errors import InputError
 from ssl_bnp.evidence import Candidate, Evidence, Observations
+from ssl_bnp.geometry import SPEED_OF_SOUND
 from ssl_bnp.spectra import Stft
-from ssl_bnp.weights.reliability import Sigmoids, cues, reliability
+from ssl_bnp.weights import activity
+from ssl_bnp.weights.reliability import CONTEXT, Cues, Sigmoids, cues, loud_level, reliability, select
 
-Directions = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-SIGMOIDS = Sigmoids(1, 0.8, 3, 1, 3, 0.3, 1)
+Directions = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # spectra to azimuth and power
+
+FRAMES = 4  # in a step
+_BAND = (200.0, 7500.0)  # Hz, at its widest
+_FEWEST_BINS = 8
+_CHUNK = 32 * FRAMES  # frames of a clip at a time, which bounds the beams' memory
+_NOTHING = Evidence(Observations(np.zeros(0), np.zeros(0)), ())
+
+_FADE = 0.9  # what a stream's histogram keeps from one step to the next
+_RECENT = 4  # steps whose weight says who speaks now
+_RECENT_SHARE = 0.1  # of the heaviest cluster's recent weight, that a talker needs
+_STREAM_SURPLUS = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method's settings."""
+
+    sigmoids: Sigmoids
+    counting: Counting
+    chance: float  # the weight, for each bin heard, that a cluster of diffuse noise stays under
+
+
+def band(stft: Stft, radius: float, highest_kr: float, method: str) -> slice:
+    """The bins in which a ring of `radius` spans at most `highest_kr` radians of a wave's phase."""
+    top = min(highest_kr * SPEED_OF_SOUND / (math.tau * radius), _BAND[1])
+    low, high = np.searchsorted(stft.frequencies, [_BAND[0], top]).tolist()
+    if high - low < _FEWEST_BINS:
+        raise InputError(
+            f"a ring {2 * radius:.2f} m across is too wide for method {method}, which could use it only "
+            f"below {top:.0f} Hz; method steered takes any array"
+        )
+    return slice(low, high)
 
 
 class PaperMethod:
-    def __init__(self, stft: Stft, band: slice, directions: Directions) -> None:
-        self._stft, self._band, self._directions = stft, band, directions
-        self._context = None
-        self._cells = np.zeros(360)
-        self._centres = None
+    """Serves one clip or one stream."""
 
-    def _observe(self, audio: np.ndarray) -> Observations:
-        new = np.stack(self._directions(self._stft(audio)[:, :, self._band]))
-        both = np.concatenate([new[:, [0, 0]] if self._context is None else self._context, new], axis=1)
-        self._context = both[:, -2:]
-        bins = cues(both[0], both[1], 1)
-        centres = np.array([np.quantile(bins.power, 0.8), np.quantile(bins.variance, 0.3)])
-        self._centres = centres if self._centres is None else 0.95 * self._centres + 0.05 * centres
-        weight = reliability(bins, SIGMOIDS, *self._centres)
-        keep = (weight > 0.02) & (bins.variance < -1.5)
-        return Observations(bins.azimuth[keep], weight[keep])
-
-    def _count(self, cells: np.ndarray) -> tuple[Candidate, ...]:
-        if cells.sum() < 5:
-            return ()
-        held = np.flatnonzero(cells > 1e-3)
-        held = held[nearest_first(CELL_AZIMUTHS[held], CELL_AZIMUTHS[peak_cells(smooth(cells, 31), 0.2)])]
-        mixture = fit_mixture(CELL_AZIMUTHS[held], cells[held] * 300 / cells.sum(), Prior(1.3, 0.01))
-        threshold = 0.5 * (mixture.mass.mean() + mixture.mass.std())
-        return tuple(
-            Candidate(float(a), 0.04, float(1 / (1 + (threshold / m) ** 4)), float(m))
-            for a, m in zip(mixture.mean, mixture.mass)
-        )
+    def __init__(self, stft: Stft, bins: slice, directions: Directions, recipe: Recipe) -> None:
+        self._stft, self._bins, self._directions, self.recipe = stft, bins, directions, recipe
+        self._context: np.ndarray | None = None
+        self._powers: deque[np.ndarray] = deque(maxlen=activity.MEMORY)
+        self._level, self._active_steps = 0.0, 0
+        self._cells = np.zeros(CELLS)
+        self._recent: deque[np.ndarray] = deque(maxlen=_RECENT)
+        self._talkers = np.zeros(0)
 
     def clip(self, audio: np.ndarray) -> Evidence:
-        observations = self._observe(audio)
-        return Evidence(observations, self._count(histogram(observations)))
+        bins = self.active_bins(audio)
+        if not bins.azimuth.size:
+            return _NOTHING
+        observations = select(bins.azimuth, reliability(bins, self.recipe.sigmoids, loud_level(bins)))
+        clusters = find_clusters(histogram(observations), self.recipe.counting)
+        heard = clusters.mass.max() / (self.recipe.chance * bins.azimuth.size)
+        return Evidence(
+            observations, _candidates(clusters, np.minimum(clusters.surplus, heard), clusters.mass)
+        )
+
+    def active_bins(self, audio: np.ndarray) -> Cues:
+        """The cues of those frames of a clip that pass the presence test."""
+        size = _CHUNK * self._stft.hop
+        starts = range(0, audio.shape[1] - self._stft.hop + 1, size)
+        parts, powers = zip(*(self._analyse(audio[:, start : start + size]) for start in starts))
+        fields = [np.concatenate(field) for field in zip(*(vars(part).values() for part in parts))]
+        active = activity.active_steps(np.concatenate(powers))
+        frames = active.take(np.arange(len(fields[0])) // FRAMES, mode="clip")
+        return Cues(*(field[frames] for field in fields))
 
     def step(self, audio: np.ndarray, heading: float = 0.0) -> Evidence:
-        observations = self._observe(audio)
-        self._cells = 0.75 * self._cells + histogram(observations)
-        return Evidence(observations, self._count(self._cells))
+        bins, powers = self._analyse(audio)
+        self._powers.append(powers)
+        self._cells *= _FADE
+        if not activity.active_steps(np.concatenate(self._powers))[-1]:
+            self._recent.clear()
+            return _NOTHING
+        self._active_steps += 1
+        self._level += max(1 / self._active_steps, 0.05) * (loud_level(bins) - self._level)
+        weight = reliability(bins, self.recipe.sigmoids, self._level)
+        observations = select(wrap(bins.azimuth + heading), weight)
+        self._recent.append(histogram(observations))
+        self._cells += self._recent[-1]
+        clusters = find_clusters(self._cells, self.recipe.counting, self._talkers)
+        self._talkers = clusters.azimuth[clusters.surplus > _STREAM_SURPLUS]
+        recent = clusters.members @ np.sum(self._recent, axis=0)
+        least = max(_RECENT_SHARE * recent.max(), self.recipe.chance * _RECENT * weight.size)
+        surplus = np.minimum(clusters.surplus / _STREAM_SURPLUS, recent / least)
+        return Evidence(observations, _candidates(clusters, surplus, recent))
+
+    def _analyse(self, audio: np.ndarray) -> tuple[Cues, np.ndarray]:
+        spectra = self._stft(audio)[:, :, self._bins]
+        new = np.stack(self._directions(spectra)).astype(np.float32)
+        if self._context is None:
+            # The first frame has none before it: it neither rises nor agrees with them.
+            self._context = np.repeat(new[:, :1], CONTEXT, axis=1)
+            self._context[0] += math.pi / 2
+        both = np.concatenate([self._context, new], axis=1)
+        self._context = both[:, -CONTEXT:]
+        bins = cues(both[0], both[1], self._stft.frequencies[self._bins])
+        return bins, activity.band_powers(spectra, FRAMES)
+
+
+def _candidates(clusters: Clusters, surplus: np.ndarray, strength: np.ndarray) -> tuple[Candidate, ...]:
+    """A `surplus` of one, which just makes a talker, gives a confidence of a half."""
+    std = clusters.width * np.sqrt(0.07 + 1.5 / clusters.mass)
+    confidence = surplus**3 / (1 + surplus**3)
+    rows = np.column_stack([clusters.azimuth, std, confidence, strength])[confidence > 0.01]
+    return tuple(Candidate(*row) for row in rows.tolist())

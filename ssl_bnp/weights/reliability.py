@@ -6,44 +6,64 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
-SILENT = 1e-30  # the power of digital silence
+from ssl_bnp.evidence import Observations
+
+CONTEXT = 2  # earlier frames that a frame's cues depend on
+SELECTED = 0.2  # Q, the share of the bins that is clustered
+_SILENT = 1e-30  # the power of digital silence
 
 
 @dataclass(frozen=True)
 class Sigmoids:
-    """Slopes and centres, on natural logarithms. Quantiles keep the weights free of the level."""
+    """Slopes and centres, on natural logarithms. A slope of zero turns its cue off."""
 
     power_slope: float
-    power_quantile: float
+    power_centre: float  # over `loud_level`, which keeps the weights free of the recording's level
     rise_slope: float
     rise_centre: float
     variance_slope: float
-    variance_quantile: float
-    neighbours: int  # bins to each side in the local variance
+    variance_centre: float
 
 
 @dataclass(frozen=True)
 class Cues:
-    """What is known of each bin, as logarithms of shape (frames, bins)."""
+    """What is known of each bin, of shape (frames, bins). All but the azimuth are logarithms."""
 
     azimuth: np.ndarray
     power: np.ndarray
-    rise: np.ndarray  # over the frame before
+    rise: np.ndarray  # of the power, over the frames before
     variance: np.ndarray  # of the directions around it
 
 
-def cues(azimuth: np.ndarray, power: np.ndarray, neighbours: int) -> Cues:
-    """The cues of all frames of `azimuth` and `power` (frames, bins) but the first and the last."""
-    level = np.log(power + SILENT)
+def cues(azimuth: np.ndarray, power: np.ndarray, frequencies: np.ndarray) -> Cues:
+    """The cues of `azimuth` and `power` (frames, bins), but for the first `CONTEXT` frames."""
+    # Low bins are the loudest, but a small array resolves them worst.
+    tilted = np.log(power[2:] * np.sqrt(frequencies, dtype=np.float32) + _SILENT)
+    level = np.log(uniform_filter1d(power, 3).clip(0) + _SILENT)
     unit = np.stack([np.cos(azimuth), np.sin(azimuth)])
-    x, y = uniform_filter1d(unit[:, :-2] + unit[:, 1:-1] + unit[:, 2:], 2 * neighbours + 1) / 3
-    variance = np.log(np.maximum(2 - 2 * np.hypot(x, y), 1e-5))
-    return Cues(azimuth[1:-1], level[1:-1], level[1:-1] - level[:-2], variance)
+    x, y = uniform_filter1d(unit[:, 1:-1] + unit[:, 2:], 3) / 2
+    variance = np.log(np.maximum(2 - 2 * np.sqrt(x * x + y * y), 1e-5))
+    # Bins without sound all get the same direction, which is no agreement.
+    variance[power[2:] == 0] = 20
+    return Cues(azimuth[2:], tilted, level[2:] - np.maximum(level[1:-1], level[:-2]), variance)
 
 
-def reliability(bins: Cues, sigmoids: Sigmoids, power_centre: float, variance_centre: float) -> np.ndarray:
-    """The weight of each bin, from 0 to 3: loud, rising, and in agreement with its neighbours."""
-    loud = expit(sigmoids.power_slope * (bins.power - power_centre))
+def loud_level(bins: Cues) -> float:
+    """The power that a fifth of the bins exceed."""
+    rank = bins.power.size * 4 // 5
+    return float(np.partition(bins.power, rank, axis=None)[rank])
+
+
+def reliability(bins: Cues, sigmoids: Sigmoids, level: float) -> np.ndarray:
+    """The weight of each bin, from 0 to 3: loud against `level`, rising, and like its neighbours."""
+    loud = expit(sigmoids.power_slope * (bins.power - (level + sigmoids.power_centre)))
     rising = expit(sigmoids.rise_slope * (bins.rise - sigmoids.rise_centre))
-    agreeing = expit(sigmoids.variance_slope * (variance_centre - bins.variance))
-    return 3 * (loud * rising * agreeing) ** 2
+    agreeing = expit(sigmoids.variance_slope * (sigmoids.variance_centre - bins.variance))
+    return np.asarray(3 * (loud * rising * agreeing) ** 2)
+
+
+def select(azimuth: np.ndarray, weight: np.ndarray, share: float = SELECTED) -> Observations:
+    """The heaviest `share` of the bins, in the order of time."""
+    rank = int(weight.size * (1 - share))
+    kept = weight >= np.partition(weight, rank, axis=None)[rank]
+    return Observations(azimuth[kept], weight[kept])

@@ -1,0 +1,73 @@
+"""From a histogram of directions to clusters, and the weight mass that makes one a talker (equation 40)."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssl_bnp.angles import wrap
+from ssl_bnp.clustering.igmm import Mixture, Prior, fit_mixture
+from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, nearest_first, peak_cells, smooth
+
+TOTAL = 300.0  # weights are scaled to this sum, so that a clip's length does not change its count
+_WINDOW = 41  # cells, of the histogram's smoothing
+_PEAK = 0.06  # the lowest peak that orders cells, over the highest
+_SHAPE = 4.0
+_CORE = 0.6  # the share of the weight, nearest to the peaks, whose distance from them gives the blur
+
+
+@dataclass(frozen=True)
+class Counting:
+    """Settings at a blur of one: see `survey`."""
+
+    concentration: float  # alpha0
+    width: float  # rad, of a new component; in proportion to the blur
+    threshold: float  # b0
+    threshold_growth: float  # the power of the blur by which b0 grows
+
+    def prior(self, blur: float) -> Prior:
+        return Prior(self.concentration, _SHAPE * (self.width * blur) ** 2, _SHAPE, mean_mass=1.0)
+
+    def least_mass(self, mixture: Mixture, blur: float) -> float:
+        """The mass above which a component is a talker."""
+        mass = mixture.mass[mixture.mass > 0]
+        return float(self.threshold * blur**self.threshold_growth * (mass.mean() + mass.std()))
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Each array has one entry for each component that took any weight."""
+
+    azimuth: np.ndarray
+    width: np.ndarray  # the standard deviation of its bins
+    mass: np.ndarray  # in the histogram's own units
+    surplus: np.ndarray  # its mass over the least of a talker
+    members: np.ndarray  # (components, cells): which cells it took
+
+
+def survey(cells: np.ndarray) -> tuple[np.ndarray, float]:
+    """The cells that hold weight, nearest to a peak first, and the blur of the peaks.
+
+    The blur is one where the core of the weight lies about 3 degrees from its peaks. Echoes and noise
+    raise it, and with it the width of a talker's cluster and the mass of the stray ones.
+    """
+    peaks = CELL_AZIMUTHS[peak_cells(smooth(cells, _WINDOW), _PEAK)]
+    held = np.flatnonzero(cells > 1e-4 * cells.sum())
+    order = held[nearest_first(CELL_AZIMUTHS[held], peaks)]
+    distance = np.abs(wrap(CELL_AZIMUTHS[order, None] - peaks)).min(axis=1, initial=math.pi)
+    core = np.diff(np.minimum(np.cumsum(cells[order]) / (_CORE * cells.sum()), 1), prepend=0)
+    return order, min(max((math.degrees(core @ distance) + 0.5) / 3, 0.6), 2.5)
+
+
+def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] = ()) -> Clusters:
+    """Cluster a histogram that holds some weight. The first components start at the azimuths `seeds`."""
+    order, blur = survey(cells)
+    unit = cells.sum() / TOTAL
+    mixture = fit_mixture(CELL_AZIMUTHS[order], cells[order] / unit, counting.prior(blur), seeds)
+    members = np.zeros((len(mixture.mass), len(cells)), bool)
+    members[mixture.labels, order] = True
+    used = mixture.mass > 0
+    mass = mixture.mass[used]
+    surplus = mass / counting.least_mass(mixture, blur)
+    return Clusters(mixture.mean[used], mixture.width[used], mass * unit, surplus, members[used])
