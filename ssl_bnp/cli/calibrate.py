@@ -60,9 +60,8 @@ def run(args: argparse.Namespace) -> None:
     calibrated = replace(result.array, source=f"ssl-bnp calibrate, from {array.name}: {changes}.")
     output.write_text(array_yaml(calibrated), "utf-8")
     print(f"\n{drawing(load_array(output))}\n\nAgainst {array.name}: {changes}.")
-    print(
-        f"The delays fit within {1000 * result.miss:.1f} mm, and the takes were {math.degrees(abs(result.skew)):.0f} degrees off square."
-    )
+    skew = abs(math.degrees(result.skew))
+    print(f"The delays fit within {1000 * result.miss:.1f} mm. The takes were {skew:.0f} degrees off square.")
     if dimensions(array.microphones) == 3 and (result.mirrored or result.reordered):
         print("Level speech does not show which side is up: check the sign of the elevation.")
     print(f"Wrote {output}; use it with --array {output}, or array:={output.resolve()}")

@@ -42,7 +42,7 @@ class _Layout:
 
 
 def calibrate(array: MicArray, front: np.ndarray, left: np.ndarray) -> Calibration:
-    """`front` and `left` are the leads of the array's channels. Raises `InputError` if no layout fits them."""
+    """`front` and `left` are the leads of the array's channels. Raises `InputError` if nothing fits them."""
     leads = np.stack([front, left], axis=1)
     microphones = array.microphones
     if np.linalg.norm(front - left) < 0.3 * np.linalg.norm(leads):

@@ -49,7 +49,7 @@ def _dead(signals: np.ndarray, sound: Sound, rows: list[int], width: float) -> I
     remedy = (
         "unmute the device, and check its gain in alsamixer"
         if len(dead) == len(rows)
-        else "check its cable, its sound hole and its gain in alsamixer, and that it is a microphone's channel"
+        else "check its cable, its sound hole and its gain in alsamixer, and that a microphone is on it"
     )
     return _fault("dead", rows, dead, "silent, or far quieter than the others", remedy)
 

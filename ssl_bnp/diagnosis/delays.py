@@ -13,7 +13,7 @@ _OVER_NOISE, _OVER_ECHO = 8.0, 4.0  # power over the noise floor, and over that 
 _LAG_STEPS = 16  # to a sample at 16 kHz: 1.3 mm
 _ROUNDS = 4
 _GOOD_FIT = 0.85  # of a bin's phases to the delays
-_LEAST_BINS, _LEAST_SHARE = 60, 0.1  # that fit, and their share of the onsets
+_LEAST_BINS, _LEAST_SHARE = 120, 0.1  # that fit, and their share of the onsets
 _LEAST_HIGH_BINS = 10  # that fit above 1.5 kHz: at low frequencies any delays do
 
 

@@ -17,7 +17,7 @@ def dimensions(positions: np.ndarray) -> int:
 
 
 def tolerance(microphones: np.ndarray) -> float:
-    """Metres by which a lead may miss a plane wave: for error, for the board, and for a near talker's curve."""
+    """Metres by which a lead may miss a plane wave: for error, the board and a near talker's curve."""
     width = float(distances(microphones).max())
     return 0.004 + 0.03 * width + width**2 / (16 * _NEAREST_TALKER)
 
