@@ -3,23 +3,21 @@
 import argparse
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ssl_bnp.arrays import load_array
-from ssl_bnp.cli.options import add_array_options, add_localizer_options, add_setting, localizer_options, warn
+from ssl_bnp.cli import sources
+from ssl_bnp.cli.options import add_array_options, add_localizer_options, add_setting, localizer_options
+from ssl_bnp.cli.recordings import open_results
 from ssl_bnp.errors import InputError
 from ssl_bnp.evaluation.metrics import TOLERANCE, StreamScore, score_stream
 from ssl_bnp.evaluation.truth import ArrayView
 from ssl_bnp.geometry import MicArray
-from ssl_bnp.io.audio_files import AudioFile
-from ssl_bnp.io.bags import AudioBag, is_bag
-from ssl_bnp.io.frames import FrameStream
+from ssl_bnp.io.bags import is_bag
 from ssl_bnp.io.labels import labels_beside, read_labels
-from ssl_bnp.io.pcm import SECOND
 from ssl_bnp.localizer import Localizer
 from ssl_bnp.results import Result
 from ssl_bnp.settings import Setting
@@ -49,14 +47,19 @@ _ROWS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", help="a shipped scene, a scene's YAML file, a sound file or a bag")
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="SOURCE",
+        help="a shipped scene, a scene's YAML file, or a recording as for locate",
+    )
     parser.add_argument(
         "--labels",
         type=Path,
         help="a recording's truth: CSV with start, end and azimuth_deg (default: NAME.truth.csv beside it)",
     )
     add_array_options(parser)
-    parser.add_argument("--topic", help="a bag's audio topic, if it has several")
+    sources.add_recording_options(parser)
     parser.add_argument("--seed", type=int, help="in place of a scene's")
     add_localizer_options(parser)
     add_setting(parser, TOLERANCE_OPTION)
@@ -64,9 +67,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    source = Path(args.source)
+    source = Path(args.files[0])
     is_yaml = source.suffix.lower() in (".yaml", ".yml")
-    is_name = args.source == source.stem and not source.exists()
+    is_name = args.files[0] == source.stem and not source.exists()
     score = _score_scene(args) if is_name or (is_yaml and not is_bag(source)) else _score_recording(args)
     values = {}
     for field, suffix, name, layout in _ROWS:
@@ -90,7 +93,7 @@ def _score(
 def _refuse(args: argparse.Namespace, options: Iterable[str], kind: str) -> None:
     for option in options:
         if getattr(args, option) is not None:
-            raise InputError(f"--{option} does not apply to {args.source}, which is {kind}")
+            raise InputError(f"--{option} does not apply to {args.files[0]}, which is {kind}")
 
 
 def _score_scene(args: argparse.Namespace) -> StreamScore:
@@ -98,8 +101,10 @@ def _score_scene(args: argparse.Namespace) -> StreamScore:
     from ssl_bnp.simulation.scenes import load_scene
     from ssl_bnp.simulation.simulator import Simulator
 
-    scene = load_scene(args.source, array=args.array, seed=args.seed)
-    _refuse(args, ("labels", "channels", "topic"), "a scene")
+    scene = load_scene(args.files[0], array=args.array, seed=args.seed)
+    _refuse(args, ("labels", "channels", "topic", "raw"), "a scene")
+    if len(args.files) > 1:
+        raise InputError("give one scene at a time")
     localizer = Localizer(scene.array, scene.sample_rate, **localizer_options(args))
     simulator = Simulator(scene)
     results = (result for block in simulator.blocks(scene.sample_rate) for result in localizer.push(block))
@@ -108,41 +113,24 @@ def _score_scene(args: argparse.Namespace) -> StreamScore:
 
 def _score_recording(args: argparse.Namespace) -> StreamScore:
     _refuse(args, ("seed",), "a recording")
-    if not Path(args.source).exists():
-        raise InputError(f"{args.source}: no such file")
-    if not args.array:
-        raise InputError(f"give --array, to say which array recorded {args.source}")
-    path = args.labels or labels_beside(Path(args.source))
+    first = Path(args.files[0])
+    if not first.exists():
+        raise InputError(f"{first}: no such file")
+    array, path = sources.recorded_array(args.files, args), args.labels or labels_beside(first)
     if not args.labels and not path.exists():
-        raise InputError(f"give --labels, a CSV file of who speaks when in {args.source}: there is no {path}")
-    labels, array = read_labels(path), load_array(args.array, channels=args.channels)
+        raise InputError(f"give --labels, a CSV file of who speaks when in {first}: there is no {path}")
+    labels = read_labels(path)
+    end = 0.0
 
-    def results() -> Iterator[Result]:
-        end = 0.0
-        for result in (_bag_results if is_bag(args.source) else _file_results)(args, array):
-            end = result.time
-            yield result
-        if labels.end > end + _LATE_LABELS:
-            raise InputError(
-                f"{path} runs to {labels.end:g} s, but the audio ends at {end:.1f} s; times are seconds"
-            )
+    def truth_at(time: float) -> Result:
+        nonlocal end
+        end = time
+        return labels.truth_at(time)
 
-    return _score(args, array, results(), labels.truth_at)
-
-
-def _file_results(args: argparse.Namespace, array: MicArray) -> Iterator[Result]:
-    with AudioFile(args.source) as file:
-        localizer = Localizer(array, file.sample_rate, **localizer_options(args))
-        for block in file.blocks(file.sample_rate):
-            yield from localizer.push(block)
-
-
-def _bag_results(args: argparse.Namespace, array: MicArray) -> Iterator[Result]:
-    """Times count from the first sample, across restarts of the stream."""
-    stream, origin = FrameStream(array, **localizer_options(args)), None
-    with AudioBag(args.source, args.topic) as bag:
-        for stamped in bag.locate(stream):
-            origin = stamped.stamp_of(0) if origin is None else origin
-            yield replace(stamped.result, time=(stamped.stamp - origin) / SECOND)
-        for problem in bag.problems(stream.counters):
-            warn(problem)
+    with ExitStack() as stack:
+        score = _score(args, array, open_results(args, array, stack)[0], truth_at)
+    if labels.end > end + _LATE_LABELS:
+        raise InputError(
+            f"{path} runs to {labels.end:g} s, but the audio ends at {end:.1f} s; times are seconds"
+        )
+    return score
