@@ -52,9 +52,9 @@ def names_bag(paths: list[str], args: argparse.Namespace) -> bool:
 @contextmanager
 def open_files(paths: list[str], args: argparse.Namespace, array: MicArray) -> Iterator[AudioFile]:
     with AudioFile(*paths, raw=RawFormat.parse(args.raw) if args.raw else None) as file:
-        if array.firmware and file.channels <= 2:
+        if array.firmware and len(paths) == 1 and file.channels <= 2:
             raise InputError(
-                f"{file.name} {channel_shortfall(file.channels, array)}, and record every channel"
+                f"{file.name} {channel_shortfall(file.channels, array)}, and record all its channels"
             )
         check_channel_count(file.channels, array)
         yield file

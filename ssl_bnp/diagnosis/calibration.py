@@ -117,7 +117,7 @@ def _check(layout: _Layout, microphones: np.ndarray) -> None:
     if miss > tolerance(microphones) * max(1, left.scale):
         raise InputError(
             f"no order of the channels fits these positions (the best is {1000 * miss:.0f} mm off): "
-            "check that this is the right array, and try again in a quieter place"
+            "check that this is the right array and not tilted or upright, and try again in a quieter place"
         )
     if is_line and abs(layout.skew) > _MOST_SKEW:
         raise InputError("a line of microphones must lie across the robot, square to the talker in front")

@@ -98,19 +98,24 @@ def _listed(devices: Sequence[Device]) -> str:
     return ", ".join(f"{d.index}: {d.name!r} ({d.channels} ch)" for d in devices) or "none"
 
 
+def _named(devices: Sequence[Device], name: str) -> list[Device]:
+    """A whole name comes first: `default` is also part of `sysdefault`."""
+    whole = [d for d in devices if name in (d.name, d.lasting_name)]
+    return whole or [d for d in devices if name.casefold() in d.name.casefold()]
+
+
 def _find(devices: Sequence[Device], wanted: str, array: MicArray | None) -> Device:
     if wanted.isdecimal():
         found = [d for d in devices if d.index == int(wanted)]
         sought = f"has the number {wanted}"
     elif wanted:
-        found = [d for d in devices if wanted in (d.name, d.lasting_name)]
-        found = found or [d for d in devices if wanted.casefold() in d.name.casefold()]
+        found = _named(devices, wanted)
         sought = f"has {wanted!r} in its name"
     elif array is None:
         found = [d for d in devices if matching_presets(d)]
         sought = "is a known array, so give the array and device options"
     elif array.device_name:
-        found = [d for d in devices if _shows(d, array)]
+        found = _named(devices, array.device_name)
         sought = f"has {array.device_name!r} in its name, as {array.name} does, so give the device option"
     else:
         found = [d for d in devices if d.channels == array.least_channels and d.name not in _MIXERS]

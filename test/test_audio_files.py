@@ -1,0 +1,136 @@
+import os
+import threading
+
+import numpy as np
+import pytest
+import soundfile
+
+from ssl_bnp import InputError
+from ssl_bnp.io.audio_files import AudioFile, RawFormat
+
+RATE = 16000
+AUDIO = (0.5 * np.sin(np.arange(2 * RATE)[:, None] * [0.05, 0.11, 0.17, 0.23])).astype(np.float32)
+
+
+def read(*paths, raw=None):
+    with AudioFile(*paths, raw=raw and RawFormat.parse(raw)) as file:
+        return np.vstack(list(file.blocks(3000)))
+
+
+def write(path, audio=AUDIO, rate=RATE, **options):
+    soundfile.write(path, audio, rate, **options)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("container", "subtype", "error"),
+    [
+        ("WAV", "PCM_U8", 1e-2),
+        ("WAV", "PCM_16", 1e-4),
+        ("WAV", "PCM_24", 1e-6),
+        ("WAV", "PCM_32", 1e-6),
+        ("WAV", "FLOAT", 0),
+        ("WAV", "DOUBLE", 0),
+        ("WAVEX", "PCM_24", 1e-6),
+        ("RF64", "PCM_16", 1e-4),
+        ("FLAC", "PCM_24", 1e-6),
+        ("OGG", "VORBIS", 0.1),
+    ],
+)
+def test_formats_whatever_the_file_is_called(tmp_path, container, subtype, error):
+    path = write(tmp_path / "a recording é.RAW", format=container, subtype=subtype)
+    np.testing.assert_allclose(read(path), AUDIO, atol=error)
+
+
+@pytest.mark.parametrize("container", ["WAV", "WAVEX"])
+@pytest.mark.parametrize("declared", [0, 8000, 2**31, 2**32 - 100])
+def test_wav_of_a_killed_recorder(tmp_path, container, declared):
+    """Recorders leave a length of zero, that of their first block, or the largest possible."""
+    data = bytearray(write(tmp_path / "a.wav", format=container).read_bytes())
+    start = data.index(b"data") + 8
+    data[4:8] = (start - 8 + declared).to_bytes(4, "little")
+    data[start - 4 : start] = declared.to_bytes(4, "little")
+    (tmp_path / "a.wav").write_bytes(data[:-3])
+    np.testing.assert_allclose(read(tmp_path / "a.wav"), AUDIO[:-1], atol=1e-4)
+
+
+@pytest.mark.parametrize("container", ["WAV", "RF64"])
+def test_file_that_is_still_being_written(tmp_path, container):
+    with soundfile.SoundFile(tmp_path / "a.wav", "w", RATE, 4, "PCM_24", format=container) as recorder:
+        recorder.write(AUDIO)
+        np.testing.assert_allclose(read(tmp_path / "a.wav"), AUDIO, atol=1e-6)
+
+
+def test_chunks_after_the_audio_are_not_audio(tmp_path):
+    data = (
+        bytearray(write(tmp_path / "a.wav").read_bytes())
+        + b"JUNK"
+        + (40000).to_bytes(4, "little")
+        + bytes(40000)
+    )
+    data[4:8] = (len(data) - 8).to_bytes(4, "little")
+    (tmp_path / "a.wav").write_bytes(data)
+    assert len(read(tmp_path / "a.wav")) == len(AUDIO)
+
+
+def test_cut_flac_says_how_far_it_went(tmp_path):
+    data = write(tmp_path / "a.flac").read_bytes()
+    (tmp_path / "a.flac").write_bytes(data[: len(data) * 3 // 4])
+    with pytest.raises(InputError, match=r"cut off after 1\.\d s"):
+        read(tmp_path / "a.flac")
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "scale"),
+    [("S16_LE", "<i2", 2**15), ("s16be", ">i2", 2**15), ("S32_LE", "<i4", 2**31), ("FLOAT_LE", "<f4", 1)],
+)
+def test_raw_pcm(tmp_path, name, dtype, scale):
+    (AUDIO * scale).astype(dtype).tofile(tmp_path / "a.raw")
+    np.testing.assert_allclose(read(tmp_path / "a.raw", raw=f"{name},16000,4"), AUDIO, atol=1e-4)
+
+
+@pytest.mark.parametrize("raw", [None, "S24_3LE, 16000, 4"])
+def test_named_pipe(tmp_path, raw):
+    data = write(tmp_path / "a", format="RAW" if raw else "WAV", subtype="PCM_24").read_bytes()
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[data], daemon=True).start()
+    np.testing.assert_allclose(read(tmp_path / "pipe", raw=raw), AUDIO, atol=1e-6)
+
+
+def test_one_file_for_each_microphone_ends_with_the_shortest(tmp_path):
+    paths = [write(tmp_path / f"{n}.wav", AUDIO[: len(AUDIO) - n, n]) for n in range(4)]
+    np.testing.assert_allclose(read(*paths), AUDIO[:-3], atol=1e-4)
+
+
+def test_files_sorted_by_a_shell_are_refused(tmp_path):
+    paths = [write(tmp_path / f"mic{n}.wav", AUDIO[:100, 0]) for n in range(1, 13)]
+    assert read(*paths).shape == read(*paths[::-1]).shape == (100, 12)
+    with pytest.raises(InputError, match="10 before 2"):
+        read(*sorted(paths))
+
+
+@pytest.mark.parametrize(
+    ("audio", "rate", "reason"),
+    [
+        (AUDIO[:, 1], 48000, "48000 Hz"),
+        (AUDIO[:100, 1], RATE, "not one recording"),
+        (AUDIO, RATE, "one at a time"),
+    ],
+)
+def test_files_that_do_not_belong_together(tmp_path, audio, rate, reason):
+    with pytest.raises(InputError, match=reason):
+        read(write(tmp_path / "a.wav", AUDIO[:, 0]), write(tmp_path / "b.wav", audio, rate))
+
+
+@pytest.mark.parametrize(
+    ("raw", "reason"),
+    [
+        ("S16_LE", "FORMAT,RATE"),
+        ("S24_LE,16000,4", "S24_3LE"),
+        ("U8,16000,0", "1 to 128"),
+        ("U8,16000,4", "has a header"),
+    ],
+)
+def test_bad_raw_format(tmp_path, raw, reason):
+    with pytest.raises(InputError, match=reason):
+        read(write(tmp_path / "a.wav"), raw=raw)

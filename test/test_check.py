@@ -1,0 +1,98 @@
+from functools import cache
+
+import numpy as np
+import pytest
+import soundfile
+from commands import refusal, run
+from rooms import recording
+
+from ssl_bnp import load_array
+from ssl_bnp.arrays import preset_names
+from ssl_bnp.diagnosis import levels
+from ssl_bnp.diagnosis.checkup import check
+
+RNG = np.random.default_rng(0)
+
+
+@cache
+def talk(name="respeaker_usb", rate=16000):
+    return recording(name, [20, 130], spans=[(0.3, 3), (3, 6)], seconds=6, sample_rate=rate)
+
+
+def faults(audio, array="respeaker_usb"):
+    return [(fault.kind, *fault.channels) for fault in check(audio, 16000, load_array(array)).faults]
+
+
+def gated(signal):
+    power = np.convolve(signal**2, np.ones(800), "same")
+    return signal * np.where(power > np.median(power), 1, 0.05)
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_a_sound_array_has_no_fault(name):
+    rate = 44100 if name == "pepper" else 16000
+    checkup = check(talk(name, rate), rate, load_array(name))
+    assert not checkup.faults and len(checkup.waves) >= 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "spoil"),
+    [
+        ("dead", lambda x: 0 * x + 0.2),
+        ("dead", lambda x: 0.03 * x),
+        ("clipped", lambda x: x.clip(-0.08, 0.08)),
+        ("clipped", lambda x: x.clip(None, 0.08)),
+        ("duplicated", lambda x: 0.5 * talk()[:, 1]),
+        ("processed", lambda x: np.roll(x, 80)),
+        ("processed", gated),
+        ("unrelated", lambda x: np.roll(x, 3000)),
+        ("unrelated", lambda x: RNG.normal(0, 0.01, len(x))),
+        ("inverted", lambda x: -x),
+        ("level", lambda x: 6 * x),
+    ],
+)
+def test_a_spoilt_channel_is_named_alone(kind, spoil):
+    audio = talk().copy()
+    audio[:, 3] = spoil(audio[:, 3])
+    assert faults(audio) == [(kind, 3)]
+
+
+def test_order_and_size():
+    microphones = load_array("respeaker_usb").microphones
+    assert faults(talk()[:, [0, 2, 1, 3, 4, 5]]) == [("order",)]
+    assert faults(talk()[:, 1:5], microphones / 2) == faults(talk()[:, 1:5], microphones * 2) == [("size",)]
+
+
+def test_gains_offsets_and_few_bits_are_no_fault():
+    assert not faults(talk() * [1, 0.7, 1.4, 1, 1.2, 1] + [0, 0.1, 0, -0.2, 0, 0])
+    assert not levels.clipped(RNG.normal(0, 0.6, (4, 16000)).round() / 2**15)
+
+
+def checked(tmp_path, audio, *arguments):
+    soundfile.write(tmp_path / "a.wav", audio, 16000, "FLOAT")
+    return run("check", tmp_path / "a.wav", "--array", "respeaker_usb", *arguments)
+
+
+def test_command_says_where_the_sound_came_from(tmp_path):
+    outcome = checked(tmp_path, talk())
+    heard = outcome.out.partition("Sound came from ")[2].partition(" degrees")[0].split(", ")
+    assert outcome.status == 0 and list(map(int, heard)) == pytest.approx([20, 130], abs=6)
+
+
+def test_command_finds_the_raw_channels(tmp_path):
+    audio = talk().copy()
+    audio[:, 0] = np.roll(gated(audio[:, 1:5].mean(axis=1)), 900)
+    outcome = checked(tmp_path, audio, "--channels", "0,1,2,3")
+    assert outcome.status == 1 and "channel 0" in outcome.out and "--channels 1,2,3,4" in outcome.out
+
+
+def test_command_suspects_the_firmware(tmp_path):
+    assert "6-channel firmware" in checked(tmp_path, talk()[:, [1] * 6]).out
+    assert "6-channel firmware" in checked(tmp_path, talk()[:, 1]).err
+
+
+def test_command_passes_nothing_that_it_could_not_hear(tmp_path):
+    assert "Too little speech" in checked(tmp_path, RNG.normal(0, 0.01, (64000, 6))).out
+    assert "unmute" in checked(tmp_path, np.zeros((64000, 6))).out
+    checked(tmp_path, talk()[:4000])
+    assert "1 s is needed" in refusal("check", tmp_path / "a.wav", "--array", "respeaker_usb")
