@@ -13,6 +13,8 @@ from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, nearest_first, peak_cells
 TOTAL = 300.0  # weights are scaled to this sum, so that a clip's length does not change its count
 _WINDOW = 41  # cells, of the histogram's smoothing
 _PEAK = 0.06  # the lowest peak that orders cells, over the highest
+_CENTRE_WINDOW = 31
+_UNIT_VECTORS = np.exp(1j * CELL_AZIMUTHS)
 _SHAPE = 4.0
 _CORE = 0.6  # the share of the weight, nearest to the peaks, whose distance from them gives the blur
 
@@ -70,4 +72,21 @@ def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] 
     used = mixture.mass > 0
     mass = mixture.mass[used]
     surplus = mass / counting.least_mass(mixture, blur)
-    return Clusters(mixture.mean[used], mixture.width[used], mass * unit, surplus, members[used])
+    return Clusters(centres(members[used], cells), mixture.width[used], mass * unit, surplus, members[used])
+
+
+def centres(members: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Each cluster's mean, with its densest cells counting most: bins shared with a neighbour skew it."""
+    return np.angle(members @ (cells * smooth(cells, _CENTRE_WINDOW) ** 2 * _UNIT_VECTORS))
+
+
+def prominences(members: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Each cluster's peak over the valley that parts it from a higher one; zero if it holds no peak."""
+    curve = smooth(cells, _WINDOW)
+    ratios = np.zeros(len(cells))
+    for peak in peak_cells(curve, _PEAK):
+        others = np.concatenate([curve[peak + 1 :], curve[:peak]])
+        higher = np.flatnonzero(others > curve[peak])
+        sides = (others[: higher[0]], others[higher[-1] :]) if len(higher) else (others,)
+        ratios[peak] = curve[peak] / max(1e-3 * curve[peak], *(side.min() for side in sides))
+    return np.asarray((members * ratios).max(axis=1))

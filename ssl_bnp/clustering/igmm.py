@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln
 
 from ssl_bnp.angles import wrap
 
@@ -43,16 +42,6 @@ class Mixture:
     def width(self) -> np.ndarray:
         """The standard deviation of each component's observations, as the posterior has it."""
         return np.sqrt((2 * self.prior.scale + self.scatter) / (2 * self.prior.shape + self.mass))
-
-
-def log_predictive(mixture: Mixture, azimuth: np.ndarray) -> np.ndarray:
-    """Log Student-t density of each azimuth, the short way round, under each component: (..., components)."""
-    prior = mixture.prior
-    shape = prior.shape + mixture.mass / 2
-    spread = (2 * prior.scale + mixture.scatter) * (1 + 1 / (prior.mean_mass + mixture.mass))
-    offset = wrap(np.asarray(azimuth)[..., None] - mixture.mean)
-    height = gammaln(shape + 0.5) - gammaln(shape) - 0.5 * np.log(np.pi * spread)
-    return height - (shape + 0.5) * np.log1p(offset**2 / spread)
 
 
 class _Component:

@@ -23,7 +23,7 @@ RECIPE = Recipe(
         variance_slope=0.85,
         variance_centre=-2.7,
     ),
-    Counting(concentration=5.0, width=0.05, threshold=0.27, threshold_growth=0.2),
+    Counting(concentration=5.0, width=0.05, threshold=0.29, threshold_growth=0.2),
     chance=5e-4,
 )
 

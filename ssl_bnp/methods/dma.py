@@ -23,7 +23,7 @@ RECIPE = Recipe(
         variance_slope=0.7,
         variance_centre=-3.25,
     ),
-    Counting(concentration=1.5, width=0.095, threshold=0.14, threshold_growth=1.4),
+    Counting(concentration=1.5, width=0.095, threshold=0.16, threshold_growth=1.4),
     chance=3.5e-4,
 )
 

@@ -3,12 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ssl_bnp.angles import wrap
-from ssl_bnp.clustering.counting import Clusters, Counting, find_clusters
+from ssl_bnp.clustering.counting import Clusters, Counting, centres, find_clusters, prominences
 from ssl_bnp.clustering.ordering import CELLS, histogram
 from ssl_bnp.errors import InputError
 from ssl_bnp.evidence import Candidate, Evidence, Observations
@@ -25,10 +25,12 @@ _FEWEST_BINS = 8
 _CHUNK = 32 * FRAMES  # frames of a clip at a time, which bounds the beams' memory
 _NOTHING = Evidence(Observations(np.zeros(0), np.zeros(0)), ())
 
-_FADE = 0.9  # what a stream's histogram keeps from one step to the next
+_FADE = np.array([[0.94], [0.8]])  # what a stream's histograms keep each step: one counts, one locates
 _RECENT = 4  # steps whose weight says who speaks now
 _RECENT_SHARE = 0.1  # of the heaviest cluster's recent weight, that a talker needs
-_STREAM_SURPLUS = 1.0
+_RECENT_CHANCE = 2.5  # over a clip's: so few bins scatter more
+_PROMINENCE = 1.6  # a cluster that stands out less is a neighbour's flank,
+_RIVAL = 0.6  # unless it has this share of the heaviest one's mass
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class PaperMethod:
         self._context: np.ndarray | None = None
         self._powers: deque[np.ndarray] = deque(maxlen=activity.MEMORY)
         self._level, self._active_steps = 0.0, 0
-        self._cells = np.zeros(CELLS)
+        self._cells = np.zeros((len(_FADE), CELLS))
         self._recent: deque[np.ndarray] = deque(maxlen=_RECENT)
         self._talkers = np.zeros(0)
 
@@ -98,12 +100,19 @@ class PaperMethod:
         observations = select(wrap(bins.azimuth + heading), weight)
         self._recent.append(histogram(observations))
         self._cells += self._recent[-1]
-        clusters = find_clusters(self._cells, self.recipe.counting, self._talkers)
-        self._talkers = clusters.azimuth[clusters.surplus > _STREAM_SURPLUS]
+        return Evidence(observations, self._speaking(weight.size))
+
+    def _speaking(self, bins: int) -> tuple[Candidate, ...]:
+        """Carry the mixture forward from the last step's talkers, and weigh what each cluster took lately."""
+        lasting, brief = self._cells
+        clusters = find_clusters(lasting, self.recipe.counting, self._talkers)
+        self._talkers = clusters.azimuth[clusters.surplus > 1]
         recent = clusters.members @ np.sum(self._recent, axis=0)
-        least = max(_RECENT_SHARE * recent.max(), self.recipe.chance * _RECENT * weight.size)
-        surplus = np.minimum(clusters.surplus / _STREAM_SURPLUS, recent / least)
-        return Evidence(observations, _candidates(clusters, surplus, recent))
+        least = max(_RECENT_SHARE * recent.max(), _RECENT_CHANCE * self.recipe.chance * _RECENT * bins)
+        share = clusters.mass / clusters.mass.max()
+        standing_out = np.maximum(prominences(clusters.members, lasting) / _PROMINENCE, share / _RIVAL)
+        surplus = np.min([clusters.surplus, recent / least, standing_out], axis=0)
+        return _candidates(replace(clusters, azimuth=centres(clusters.members, brief)), surplus, recent)
 
     def _analyse(self, audio: np.ndarray) -> tuple[Cues, np.ndarray]:
         spectra = self._stft(audio)[:, :, self._bins]
@@ -120,7 +129,7 @@ class PaperMethod:
 
 def _candidates(clusters: Clusters, surplus: np.ndarray, strength: np.ndarray) -> tuple[Candidate, ...]:
     """A `surplus` of one, which just makes a talker, gives a confidence of a half."""
-    std = clusters.width * np.sqrt(0.07 + 1.5 / clusters.mass)
+    std = clusters.width * np.sqrt(0.06 + 1.0 / clusters.mass)
     confidence = surplus**3 / (1 + surplus**3)
-    rows = np.column_stack([clusters.azimuth, std, confidence, strength])[confidence > 0.01]
+    rows = np.column_stack([wrap(clusters.azimuth), std, confidence, strength])[confidence > 0.01]
     return tuple(Candidate(*row) for row in rows.tolist())
