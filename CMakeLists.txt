@@ -17,7 +17,10 @@ rosidl_generate_interfaces(${PROJECT_NAME}
 
 # The message generator has already called ament_python_install_package for this name, and a second call
 # collides with it. Our __init__.py is installed last, over its empty one.
-install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}
+  PATTERN __pycache__ EXCLUDE PATTERN msg EXCLUDE)
+# In the source tree this is a link, which would dangle here.
+install(DIRECTORY msg DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/io)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 function(install_executable name module destination)
@@ -27,7 +30,7 @@ function(install_executable name module destination)
 endfunction()
 
 install_executable(ssl-bnp ssl_bnp.cli.main bin)
-foreach(node capture localization replay simulator turn_to_speaker voices)
+foreach(node capture demo localization replay simulator turn_to_speaker voices)
   install_executable(${node} ssl_bnp.nodes.${node} lib/${PROJECT_NAME})
 endforeach()
 

@@ -1,0 +1,34 @@
+"""Localize from a microphone array. With one known array plugged in, it needs no arguments."""
+
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, ExecuteProcess
+
+from launch import LaunchDescription
+from ssl_bnp.errors import InputError
+from ssl_bnp.nodes.launching import Arguments, describe
+
+RECORDED = ("audio", "array_geometry", "robot_speaking", "speakers")
+
+
+def recorder(arguments: Arguments) -> ExecuteProcess:
+    bag = Path(arguments["record"]).expanduser()
+    if bag.exists():
+        raise InputError(f"record: {bag} exists; choose another name")
+    # ros_namespace is what a launch file that includes this one has pushed.
+    namespace = PurePosixPath("/", arguments["ros_namespace"], arguments["namespace"])
+    topics = [str(namespace / topic) for topic in RECORDED]
+    clock = ["--use-sim-time"] if arguments.is_true("use_sim_time") else []
+    command = ["ros2", "bag", "record", "--output", str(bag), *clock, *topics, "/tf", "/tf_static"]
+    return ExecuteProcess(cmd=command, name="recorder", output="screen")
+
+
+def actions(arguments: Arguments) -> list[Any]:
+    nodes = [arguments.node(name, respawn=True) for name in ("capture", "localization")]
+    return [*nodes, *arguments.viewers(), *([recorder(arguments)] if arguments["record"] else [])]
+
+
+def generate_launch_description() -> LaunchDescription:
+    record = DeclareLaunchArgument("record", default_value="", description="a new bag to record the audio to")
+    return describe("capture", actions, [record])

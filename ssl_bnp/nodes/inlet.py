@@ -1,0 +1,73 @@
+"""A subscription that takes on the type and the QoS of its topic's publishers."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+
+from ssl_bnp.errors import InputError
+from ssl_bnp.nodes.base import BaseNode
+
+DEPTH = 64
+
+
+class Inlet:
+    """Reliable, so that no frame is lost, unless a publisher offers only best effort."""
+
+    def __init__(
+        self, node: BaseNode, topic: str, types: Sequence[str], callback: Callable[[Any], None]
+    ) -> None:
+        """Until a publisher shows, the type is the first of `types`. `callback` gets None for damage."""
+        self.name: str = node.resolve_topic_name(topic)
+        self.type_name = types[0]
+        self._node, self._topic, self._types, self._callback = node, topic, types, callback
+        self._form: tuple[str, bool, bool] | None = None
+        self._subscription: Any = None
+        self._subscribe(types[0], True, False)
+
+    def match(self) -> bool:
+        """Subscribe anew if the publishers have changed, and say whether there are any."""
+        publishers = self._node.get_publishers_info_by_topic(self.name)
+        if not publishers:
+            return False
+        offered = {publisher.topic_type for publisher in publishers}
+        type_name = next((name for name in self._types if name in offered), None)
+        if type_name is None:
+            raise InputError(f"{self.name} carries {min(offered)}; publish one of {', '.join(self._types)}")
+        profiles = [publisher.qos_profile for publisher in publishers if publisher.topic_type == type_name]
+        self._subscribe(
+            type_name,
+            all(profile.reliability != ReliabilityPolicy.BEST_EFFORT for profile in profiles),
+            all(profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for profile in profiles),
+        )
+        return True
+
+    def _subscribe(self, type_name: str, reliable: bool, latched: bool) -> None:
+        if self._form == (type_name, reliable, latched):
+            return
+        package, _, name = type_name.split("/")
+        try:
+            self._type = getattr(import_module(f"{package}.msg"), name)
+        except (ImportError, AttributeError) as error:
+            raise InputError(f"{self.name} carries {type_name}: install and source its package") from error
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        qos = QoSProfile(
+            depth=DEPTH,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        # Raw, because a message that the executor cannot decode would end the node.
+        self._subscription = self._node.create_subscription(
+            self._type, self._topic, self._take, qos, raw=True
+        )
+        self.type_name, self._form = type_name, (type_name, reliable, latched)
+
+    def _take(self, data: bytes) -> None:
+        try:
+            message = deserialize_message(data, self._type)
+        except (RuntimeError, ValueError, MemoryError, SystemError):
+            message = None
+        self._callback(message)

@@ -1,0 +1,102 @@
+"""The replay node: a bag's audio for the localization node, never faster than that node takes it."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Bool, UInt64
+
+from ssl_bnp.errors import InputError
+from ssl_bnp.io.bags import MUTE_TOPIC, AudioBag
+from ssl_bnp.io.frames import Counters
+from ssl_bnp.io.pcm import SECOND
+from ssl_bnp.msg import AudioFrame
+from ssl_bnp.nodes import topics
+from ssl_bnp.nodes.base import BaseNode, Values, run
+from ssl_bnp.nodes.conversions import audio_message, time_message
+
+IN_FLIGHT = 4  # frames; more of the largest would overrun Fast DDS's shared memory
+PATIENCE = 5.0  # s
+
+
+class ReplayNode(BaseNode):
+    """Publishes audio of any type as `AudioFrame`, so the packages of other types need not be installed."""
+
+    def __init__(self) -> None:
+        super().__init__("replay", read_only=True)
+        if not self.values["bag"]:
+            raise InputError("name a bag with the bag parameter")
+        self.hardware_id = self.values["bag"]
+        self._audio = self.create_publisher(AudioFrame, topics.AUDIO, 2 * IN_FLIGHT)
+        self._mute = self.create_publisher(Bool, MUTE_TOPIC, 10)
+        simulated = self.get_parameter("use_sim_time").value
+        self._bag_clock = self.create_publisher(Clock, "/clock", 10) if simulated else None
+        self.create_subscription(UInt64, topics.FRAMES_DONE, self._on_done, 10)
+        self._progress = threading.Condition()
+        self._done_before: int | None = None  # by the localization node, before this replay
+        self._sent = self._done = 0
+        self._muted = False
+
+    def _on_done(self, message: UInt64) -> None:
+        with self._progress:
+            if self._done_before is None:
+                self._done_before = message.data
+            self._done = max(self._done, message.data - self._done_before)
+            self._progress.notify()
+
+    def _wait(self, condition: Callable[[], object]) -> bool:
+        """False if the node is told to end first."""
+        start = time.monotonic()
+        with self._progress:
+            while not self._progress.wait_for(condition, 0.1) and not self.stopping.is_set():
+                if time.monotonic() - start > PATIENCE:
+                    self.report("waiting for the localization node")
+        return not self.stopping.is_set()
+
+    def _wait_for_results(self, in_flight: int = 0) -> bool:
+        return self._wait(lambda: self._sent - self._done <= in_flight)
+
+    def _has_listener(self) -> bool:
+        subscribed = self._audio.get_subscription_count() and self._mute.get_subscription_count()
+        return bool(subscribed) and self._done_before is not None
+
+    def work(self) -> None:
+        while True:
+            with AudioBag(self.values["bag"], self.values["topic"] or None) as bag:
+                if not (self._wait(self._has_listener) and self._play(bag) and self._wait_for_results()):
+                    return
+                for line in bag.problems(Counters()):
+                    self.report(line)
+            self.get_logger().info(f"played {self._sent} frames of {bag.topic}")
+            if not self.values["loop"]:
+                return
+
+    def _play(self, bag: AudioBag) -> bool:
+        rate, start = self.values["rate"], None
+        for frame, recorded, muted in bag.deliveries():
+            if rate:
+                offset = recorded / SECOND / rate
+                start = time.monotonic() - offset if start is None else start
+                self.stopping.wait(start + offset - time.monotonic())
+            # Two topics keep no order, so the mute changes only while no frame is on its way.
+            if not self._wait_for_results(IN_FLIGHT - 1 if muted == self._muted else 0):
+                return False
+            if muted != self._muted:
+                self._muted = bool(muted)
+                self._mute.publish(Bool(data=self._muted))
+            if self._bag_clock:
+                self._bag_clock.publish(Clock(clock=time_message(recorded)))
+            self._audio.publish(
+                audio_message(replace(frame, frame_id=frame.frame_id or self.values["frame_id"]))
+            )
+            self._sent += 1
+        return True
+
+    def figures(self) -> Values:
+        return {"frame_rate": self.frame_rate(self._sent), "frames_sent": self._sent}
+
+
+def main() -> int:
+    return run(ReplayNode)

@@ -1,0 +1,83 @@
+"""What the capture and simulator nodes share: the audio topics, and playing at the real pace."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from rclpy.duration import Duration
+from std_msgs.msg import String
+
+from ssl_bnp.geometry import MicArray
+from ssl_bnp.io.bags import MONO_TOPIC
+from ssl_bnp.io.pcm import SECOND, Frame
+from ssl_bnp.msg import AudioFrame
+from ssl_bnp.nodes import topics
+from ssl_bnp.nodes.base import BaseNode, Values
+from ssl_bnp.nodes.conversions import array_message, audio_message
+
+DEPTH = 32  # frames kept for a subscriber that missed them
+POLL = 0.05  # s
+
+
+class SourceNode(BaseNode):
+    def __init__(self, name: str, *, read_only: bool = False) -> None:
+        super().__init__(name, read_only=read_only)
+        self._audio = self.create_publisher(AudioFrame, topics.AUDIO, DEPTH)
+        self._mono = self.create_publisher(AudioFrame, MONO_TOPIC, DEPTH)
+        self._geometry = self.create_publisher(String, topics.GEOMETRY, topics.LATCHED)
+        self._stream_id = self._streams = self._frames = 0
+
+    def block_size(self, sample_rate: int) -> int:
+        return round(self.values["frame_duration"] * sample_rate)
+
+    def start_stream(self, array: MicArray | None) -> None:
+        # Random, so that a node that restarts does not repeat one.
+        self._stream_id = secrets.randbits(32)
+        self._streams += 1
+        if array is not None:
+            self._geometry.publish(array_message(array))
+
+    def send(self, samples: np.ndarray, sample_rate: int, first_sample: int, stamp: int) -> Frame:
+        frame = Frame(samples, sample_rate, stamp, self.values["frame_id"], self._stream_id, first_sample)
+        self._audio.publish(audio_message(frame))
+        self._frames += 1
+        channel = self.values["mono_channel"]
+        if channel >= samples.shape[1]:
+            self.report(f"mono_channel is {channel}, but the audio has only {samples.shape[1]} (from 0)")
+        elif channel >= 0:
+            self._mono.publish(audio_message(replace(frame, samples=samples[:, [channel]])))
+        return frame
+
+    def play(self, blocks: Iterable[np.ndarray], sample_rate: int, array: MicArray | None) -> Iterator[Frame]:
+        """Once somebody subscribes, send each block when a microphone would have, on the node's clock."""
+        self.start_stream(array)
+        while not (self._audio.get_subscription_count() or self._mono.get_subscription_count()):
+            if self.stopping.wait(POLL):
+                return
+        start, position = None, 0
+        for block in blocks:
+            start = self.now() if start is None else start
+            due = start + (position + len(block)) * SECOND // sample_rate
+            while (left := due - self.now()) > 0 or abs(left) > SECOND:
+                if abs(left) > SECOND:  # the clock was set, or the node stood still
+                    start, due = start - left, due - left
+                elif self.stopping.wait(min(left / SECOND, POLL)):
+                    return
+                if not self.now():
+                    self.report("use_sim_time is set, but nothing has come on /clock")
+            yield self.send(block, sample_rate, position, start + position * SECOND // sample_rate)
+            position += len(block)
+            if self.stopping.is_set():
+                return
+
+    def flush(self) -> None:
+        """Give the last frames time to arrive before the node ends."""
+        self._audio.wait_for_all_acked(Duration(seconds=1))
+
+    def figures(self) -> Values:
+        return {
+            "frame_rate": self.frame_rate(self._frames),
+            "frames_sent": self._frames,
+            "streams": self._streams,
+        }

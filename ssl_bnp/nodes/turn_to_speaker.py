@@ -1,0 +1,51 @@
+"""An example to copy: turns a robot toward whoever speaks. The array faces forward, with z up."""
+
+import signal
+from contextlib import suppress
+
+import rclpy
+from geometry_msgs.msg import Twist
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from ssl_bnp.msg import SpeakerArray
+
+GAIN = 1.5  # 1/s
+MAX_SPEED = 1.0  # rad/s
+CLOSE_ENOUGH = 0.1  # rad
+
+
+class TurnToSpeaker(Node):
+    def __init__(self) -> None:
+        super().__init__("turn_to_speaker")
+        self._commands = self.create_publisher(Twist, "cmd_vel", 10)
+        self._turning = False
+        self._watchdog = self.create_timer(0.5, self.turn)  # stops the robot when results stop
+        self.create_subscription(SpeakerArray, "speakers", self._on_speakers, 1)
+
+    def _on_speakers(self, message: SpeakerArray) -> None:
+        self._watchdog.reset()
+        azimuth = message.speakers[0].azimuth if message.count else 0.0
+        self.turn(max(-MAX_SPEED, min(GAIN * azimuth, MAX_SPEED)) if abs(azimuth) > CLOSE_ENOUGH else 0.0)
+
+    def turn(self, speed: float = 0.0) -> None:
+        """Says "stop" only once, which leaves cmd_vel to others while nobody speaks."""
+        if speed or self._turning:
+            command = Twist()
+            command.angular.z = speed
+            self._commands.publish(command)
+        self._turning = bool(speed)
+
+
+def main() -> None:
+    # rclpy's own handlers would shut down before the robot could be stopped.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    node = TurnToSpeaker()
+    with suppress(KeyboardInterrupt):
+        while True:
+            rclpy.spin_once(node, timeout_sec=0.2)
+    node.turn()
+    node.destroy_node()
+    rclpy.shutdown()

@@ -1,0 +1,59 @@
+"""The voices node: speakers as the voices of REP 155 (ROS4HRI), without their separated audio."""
+
+import re
+import time
+from typing import Any
+
+from geometry_msgs.msg import TransformStamped
+from std_msgs.msg import Bool
+
+from ssl_bnp.errors import InputError
+from ssl_bnp.msg import SpeakerArray
+from ssl_bnp.nodes import topics
+from ssl_bnp.nodes.base import BaseNode, run
+
+NAMESPACE = "/humans/voices"
+STALE = 2.0  # s without results, after which nobody is tracked
+
+
+class VoicesNode(BaseNode):
+    def __init__(self) -> None:
+        # Imported here, so that a missing hri_msgs is one line.
+        from hri_msgs.msg import IdsList
+        from tf2_msgs.msg import TFMessage
+
+        super().__init__("voices", read_only=True)
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", self.values["id_prefix"]):
+            raise InputError("id_prefix must be letters and digits, and start with a letter")
+        self._tracked = self.create_publisher(IdsList, f"{NAMESPACE}/tracked", 10)
+        self._frames = self.create_publisher(TFMessage, "/tf", 100)
+        self._is_speaking: dict[str, Any] = {}
+        self._heard = time.monotonic()
+        self.create_subscription(SpeakerArray, topics.SPEAKERS, self._on_speakers, 10)
+
+    def tick(self) -> None:
+        if self._is_speaking and time.monotonic() - self._heard > STALE:
+            nobody = SpeakerArray()
+            nobody.header.stamp = self.get_clock().now().to_msg()
+            self._on_speakers(nobody)
+
+    def _on_speakers(self, message: SpeakerArray) -> None:
+        self._heard = time.monotonic()
+        voices = {f"{self.values['id_prefix']}{speaker.id}": speaker for speaker in message.speakers}
+        for gone in self._is_speaking.keys() - voices.keys():
+            self._is_speaking[gone].publish(Bool(data=False))
+            self.destroy_publisher(self._is_speaking.pop(gone))
+        transforms = []
+        for voice, speaker in voices.items():
+            if voice not in self._is_speaking:
+                self._is_speaking[voice] = self.create_publisher(Bool, f"{NAMESPACE}/{voice}/is_speaking", 10)
+            self._is_speaking[voice].publish(Bool(data=speaker.speaking))
+            transforms.append(TransformStamped(header=message.header, child_frame_id=f"voice_{voice}"))
+            transforms[-1].transform.translation = speaker.direction
+        if transforms:
+            self._frames.publish(self._frames.msg_type(transforms=transforms))
+        self._tracked.publish(self._tracked.msg_type(header=message.header, ids=list(voices)))
+
+
+def main() -> int:
+    return run(VoicesNode)
