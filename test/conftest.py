@@ -24,11 +24,9 @@ class SoundCard:
 
     def __init__(self, folder):
         socket = folder / "socket"
-        bindings = " ".join(f"{n} {{ slave sink channel {n} }}" for n in range(self.channels))
-        # The multi plugin fixes the channel count, as hardware does.
+        # PortAudio 19.6 aborts if every PCM that it tries can be opened, so one cannot.
         (folder / "alsa.conf").write_text(
-            f'pcm."{self.name}" {{ type multi bindings {{ {bindings} }} slaves.sink {{\n'
-            f'  channels {self.channels} pcm {{ type pulse device "array.monitor" }} }} }}\n'
+            f'pcm."{self.name}" {{ type pulse device "array.monitor" }}\npcm.absent {{ type hw card 31 }}\n'
         )
         self.env = {"ALSA_CONFIG_PATH": str(folder / "alsa.conf"), "PULSE_SERVER": f"unix:{socket}"}
         self._players = []
