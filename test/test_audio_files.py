@@ -6,7 +6,8 @@ import pytest
 import soundfile
 
 from ssl_bnp import InputError
-from ssl_bnp.io.audio_files import AudioFile, RawFormat
+from ssl_bnp.io.audio_files import AudioFile
+from ssl_bnp.io.sound_streams import RawFormat
 
 RATE = 16000
 AUDIO = (0.5 * np.sin(np.arange(2 * RATE)[:, None] * [0.05, 0.11, 0.17, 0.23])).astype(np.float32)
@@ -15,6 +16,12 @@ AUDIO = (0.5 * np.sin(np.arange(2 * RATE)[:, None] * [0.05, 0.11, 0.17, 0.23])).
 def read(*paths, raw=None):
     with AudioFile(*paths, raw=raw and RawFormat.parse(raw)) as file:
         return np.vstack(list(file.blocks(3000)))
+
+
+def pipe(folder, data):
+    os.mkfifo(folder / "pipe")
+    threading.Thread(target=(folder / "pipe").write_bytes, args=[data], daemon=True).start()
+    return folder / "pipe"
 
 
 def write(path, audio=AUDIO, rate=RATE, **options):
@@ -92,9 +99,28 @@ def test_raw_pcm(tmp_path, name, dtype, scale):
 @pytest.mark.parametrize("raw", [None, "S24_3LE, 16000, 4"])
 def test_named_pipe(tmp_path, raw):
     data = write(tmp_path / "a", format="RAW" if raw else "WAV", subtype="PCM_24").read_bytes()
-    os.mkfifo(tmp_path / "pipe")
-    threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[data], daemon=True).start()
-    np.testing.assert_allclose(read(tmp_path / "pipe", raw=raw), AUDIO, atol=1e-6)
+    np.testing.assert_allclose(read(pipe(tmp_path, data), raw=raw), AUDIO, atol=1e-6)
+
+
+@pytest.mark.parametrize("padding", [0xFFFFFF, -1], ids=["zeros", "sign"])
+def test_24_bits_in_4_bytes_as_arecord_writes_them(tmp_path, padding):
+    samples = (AUDIO * 2**23).astype("<i4") & padding
+    data = bytearray(write(tmp_path / "a.wav", samples, subtype="PCM_32").read_bytes())
+    data[34] = 24
+    (tmp_path / "a.wav").write_bytes(data)
+    samples.tofile(tmp_path / "a.raw")
+    for audio in (
+        read(tmp_path / "a.wav"),
+        read(pipe(tmp_path, data)),
+        read(tmp_path / "a.raw", raw="S24_LE,16000,4"),
+    ):
+        np.testing.assert_allclose(audio, AUDIO, atol=1e-6)
+
+
+def test_pipe_that_outlasts_its_header_does_not_end_in_silence(tmp_path):
+    data = write(tmp_path / "a.wav").read_bytes() + bytes(50000)
+    with pytest.raises(InputError, match="past the length"):
+        read(pipe(tmp_path, data))
 
 
 def test_one_file_for_each_microphone_ends_with_the_shortest(tmp_path):
@@ -126,7 +152,7 @@ def test_files_that_do_not_belong_together(tmp_path, audio, rate, reason):
     ("raw", "reason"),
     [
         ("S16_LE", "FORMAT,RATE"),
-        ("S24_LE,16000,4", "S24_3LE"),
+        ("S20_LE,16000,4", "S24_3LE"),
         ("U8,16000,0", "1 to 128"),
         ("U8,16000,4", "has a header"),
     ],

@@ -27,7 +27,7 @@ def add_setting(parser: argparse.ArgumentParser, setting: Setting, **overrides: 
         except ValueError as error:
             raise argparse.ArgumentTypeError(f"expected a number like {setting.default}") from error
 
-    limits = "{:g} to {:g} {}".format(*setting.limits, setting.unit).strip() + "; " if setting.limits else ""
+    limits = f"{setting.limits[0]:g} to {setting.limits[1]:g}; " if setting.limits else ""
     options = {
         "type": value,
         "default": setting.default,

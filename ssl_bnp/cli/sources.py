@@ -12,10 +12,11 @@ from ssl_bnp.arrays import load_array
 from ssl_bnp.cli.options import add_setting
 from ssl_bnp.errors import InputError
 from ssl_bnp.geometry import MicArray
-from ssl_bnp.io.audio_files import AudioFile, RawFormat
+from ssl_bnp.io.audio_files import AudioFile
 from ssl_bnp.io.bags import AudioBag, is_bag
 from ssl_bnp.io.capture import Block, Capture
 from ssl_bnp.io.devices import Input, channel_shortfall, choose_input, list_devices
+from ssl_bnp.io.sound_streams import RawFormat
 from ssl_bnp.samples import check_channel_count
 from ssl_bnp.settings import SAMPLE_RATE
 

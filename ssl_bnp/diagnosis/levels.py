@@ -26,8 +26,8 @@ def clipped(signals: np.ndarray) -> list[int]:
 
     def piles_up(signal: np.ndarray) -> bool:
         peak = signal.max()
-        at_peak = np.count_nonzero(signal >= 0.99 * peak)
-        just_below = np.count_nonzero(signal >= 0.9 * peak) - at_peak
+        at_peak = int(np.count_nonzero(signal >= 0.99 * peak))
+        just_below = int(np.count_nonzero(signal >= 0.9 * peak)) - at_peak
         # A faint signal has only a few values, and none just below its peak.
         is_fine_grained = just_below > 0 or peak > 0.5
         return bool(is_fine_grained and at_peak > max(just_below, _CLIPPED_SHARE * len(signal), 8))
