@@ -20,6 +20,11 @@ class Grid:
     front: float | None  # the azimuth that a line or an upright board faces; it cannot tell front from back
     tells_elevation: bool
 
+    @property
+    def lowest_elevation(self) -> float:
+        """A flat array cannot tell below from above."""
+        return -np.pi / 2 if self.elevations[0] < 0 else 0.0
+
 
 def wavenumbers(frequencies: np.ndarray) -> np.ndarray:
     return 2 * np.pi * frequencies / SPEED_OF_SOUND

@@ -15,7 +15,7 @@ from ssl_bnp.training.scenes import FEATURE_UNIT, STEPS, TALKERS, Scene
 from ssl_bnp.training.torch_layers import TorchLayers, fit
 from ssl_bnp.weights import learned
 
-BATCH = 8
+BATCH = 4
 _MATCH = 3.0  # cells: a peak within 15 degrees of a talker has found them
 _PAUSE_STEPS = 4  # a talker counts as speaking for this long after a sound
 _FEWEST_STEPS = 4  # a talker heard for less in a clip may be reported or not
