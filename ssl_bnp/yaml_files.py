@@ -32,7 +32,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def read_text(path: str | PathLike[str]) -> str:
-    """A small text file, with its tabs as spaces."""
+    """A small text file, with plain spaces for tabs and for those of a web page."""
     try:
         # Stray bytes, as in a comment's accents, must not make the rest unreadable.
         with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
@@ -43,7 +43,7 @@ def read_text(path: str | PathLike[str]) -> str:
         raise InputError(f"{path} is not UTF-8 text")
     if len(text) > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES // 1024} KiB")
-    return text.expandtabs(4)
+    return text.expandtabs(4).replace("\N{NO-BREAK SPACE}", " ")
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ def layout(array):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("  ", "\t").replace(": ", ":\t"),
         CLEAN.upper(),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("device_channels", "Device-Channels"),
         CLEAN.replace("0.032", "32e-3"),
         CLEAN.replace("0.032", ".032").replace("-.", "\N{MINUS SIGN}."),

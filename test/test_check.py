@@ -63,6 +63,12 @@ def test_order_and_size():
     assert faults(talk()[:, 1:5], microphones / 2) == faults(talk()[:, 1:5], microphones * 2) == [("size",)]
 
 
+def test_a_talker_overhead_is_not_a_small_array():
+    audio = recording("respeaker_usb", [30], elevations=[60], seconds=4, rt60=0.4)
+    checkup = check(audio, 16000, load_array("respeaker_usb"))
+    assert not checkup.faults and len(checkup.waves) > 1 and max(wave.scale for wave in checkup.waves) < 0.6
+
+
 def test_gains_offsets_and_few_bits_are_no_fault():
     assert not faults(talk() * [1, 0.7, 1.4, 1, 1.2, 1] + [0, 0.1, 0, -0.2, 0, 0])
     assert not levels.clipped(RNG.normal(0, 0.6, (4, 16000)).round() / 2**15)

@@ -79,6 +79,6 @@ def _all_clear(checkup: Checkup, array: MicArray) -> list[str]:
     if shape == 2 and scale < _STEEP:
         lines.append(
             f"It came from {math.degrees(math.acos(scale)):.0f} degrees or more out of the array's plane; "
-            "if it was level, the array is smaller than stated."
+            "if it was level, the room echoes strongly or the array is smaller than stated."
         )
     return lines

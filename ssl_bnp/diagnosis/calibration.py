@@ -15,7 +15,7 @@ from ssl_bnp.geometry import MicArray, distances
 # How far people are from standing at a right angle, and from speaking at one height twice.
 _SKEW, _STRETCH = math.radians(12), 0.1
 _MOST_SKEW = math.radians(35)
-_SCALES = (0.35, 1.35)  # of the delays, over a level talker's
+_SCALES = (0.3, 1.35)  # of the delays, over a level talker's
 _REORDERING = 4.0  # what another order must fit better by, in squared standard errors
 
 

@@ -7,15 +7,16 @@ from itertools import pairwise
 import numpy as np
 
 from ssl_bnp.diagnosis.channels import Fault, channel_faults
-from ssl_bnp.diagnosis.delays import Sound, measure_leads
+from ssl_bnp.diagnosis.delays import Sound, echo_scale, measure_leads
 from ssl_bnp.diagnosis.waves import Wave, dimensions, tolerance
 from ssl_bnp.errors import InputError
 from ssl_bnp.geometry import MicArray, distances
 from ssl_bnp.samples import microphone_signals
 
 SHORTEST = 1.0  # s
-_WINDOW = 1.5  # s for each direction
-_TOO_LONG, _TOO_SHORT = 1.3, 0.55  # delays, over those of a level talker
+_WINDOW, _WINDOW_ONSETS = 1.5, 400  # the least seconds and bins for each direction
+_SMALL_ECHOES = 0.7  # the size by the echoes that confirms short delays
+_TOO_LONG, _TOO_SHORT = 1.3, 0.65  # delays, over those of a level talker
 _MOST_SPARES = 8
 
 
@@ -35,6 +36,7 @@ class Take:
         microphone_signals(audio, array)
         self._signals = np.nan_to_num(np.asarray(audio, np.float32).T, posinf=0, neginf=0)
         self._channels, self._width = list(array.channels), float(distances(array.microphones).max())
+        self._microphones = array.microphones
         self._sound = Sound.of(self._signals, sample_rate, self._channels)
         self.faults = self._faults(self._channels)
 
@@ -43,12 +45,17 @@ class Take:
         return measure_leads(self._sound, self._channels, self._width)
 
     def leads_over_time(self) -> list[np.ndarray]:
-        frames = len(self._sound.onsets)
-        edges = np.linspace(
-            0, frames, max(1, round(frames / self._sound.frame_rate / _WINDOW)) + 1, dtype=int
+        """For stretches that each hold as much speech as the next."""
+        so_far = self._sound.onsets.sum(axis=1).cumsum()
+        count = max(
+            1, min(round(len(so_far) / self._sound.frame_rate / _WINDOW), so_far[-1] // _WINDOW_ONSETS)
         )
+        edges = np.searchsorted(so_far, np.linspace(0, so_far[-1], count + 1), "right")
         found = (measure_leads(self._sound, self._channels, self._width, slice(*e)) for e in pairwise(edges))
         return [leads for leads in found if leads is not None]
+
+    def echo_scale(self) -> float:
+        return echo_scale(self._sound, self._channels, self._microphones)
 
     def raw_channels(self) -> tuple[int, ...]:
         """The sound channels, if unused ones make up exactly for the faulty."""
@@ -70,10 +77,10 @@ def check(audio: np.ndarray, sample_rate: float, array: MicArray) -> Checkup:
     if any(fault.kind != "clipped" for fault in take.faults):
         return Checkup(tuple(take.faults), raw_channels=take.raw_channels())
     waves = tuple(Wave.fit(array.microphones, leads) for leads in take.leads_over_time())
-    return Checkup((*take.faults, *_layout_faults(waves, array.microphones)), waves)
+    return Checkup((*take.faults, *_layout_faults(take, waves, array.microphones)), waves)
 
 
-def _layout_faults(waves: tuple[Wave, ...], microphones: np.ndarray) -> list[Fault]:
+def _layout_faults(take: Take, waves: tuple[Wave, ...], microphones: np.ndarray) -> list[Fault]:
     # A swap shows only from some sides, and a single stretch may have been misheard.
     enough = max(2, len(waves) / 4)
     allowed = tolerance(microphones)
@@ -87,7 +94,12 @@ def _layout_faults(waves: tuple[Wave, ...], microphones: np.ndarray) -> list[Fau
         finding = f"the delays are {np.median(long):.1f} times as long as this array could give"
         return [Fault("size", (), finding, "measure the array, and check the audio's sample rate")]
     # A talker who faces a line gives no delay at all.
-    if len(waves) >= 2 and scales[-1] < _TOO_SHORT and dimensions(microphones) > 1:
+    if (
+        len(waves) >= 2
+        and scales[-1] < _TOO_SHORT
+        and dimensions(microphones) > 1
+        and take.echo_scale() < _SMALL_ECHOES
+    ):
         finding = f"the delays are at most {scales[-1]:.0%} of those that a level talker gives"
         remedy = "measure the array (is a diameter given as the radius?)"
         if dimensions(microphones) == 2:

@@ -5,25 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from ssl_bnp.geometry import SPEED_OF_SOUND
+from ssl_bnp.geometry import SPEED_OF_SOUND, distances
 from ssl_bnp.spectra import Stft
 
 _BAND = (300.0, 7000.0)  # Hz
-_OVER_NOISE, _OVER_ECHO = 8.0, 4.0  # power over the noise floor, and over that of the frames before
+_OVER_NOISE, _OVER_ECHO = 16.0, 6.0  # power over the noise floor, and over that of the frames before
 _LAG_STEPS = 16  # to a sample at 16 kHz: 1.3 mm
 _ROUNDS = 4
 _GOOD_FIT = 0.85  # of a bin's phases to the delays
-_LEAST_BINS, _LEAST_SHARE = 120, 0.1  # that fit, and their share of the onsets
+_LEAST_BINS, _LEAST_SHARE = 60, 0.1  # that fit, and their share of the onsets
 _LEAST_HIGH_BINS = 10  # that fit above 1.5 kHz: at low frequencies any delays do
 
 
 @dataclass(frozen=True)
 class Sound:
-    """Spectra (channels, frames, bins), and the (frames, bins) in which a new sound arrives."""
+    """Spectra (channels, frames, bins), and the (frames, bins) in which a sound arrives or fades."""
 
     spectra: np.ndarray
     frequencies: np.ndarray
     onsets: np.ndarray
+    echoes: np.ndarray
     frame_rate: float
 
     @classmethod
@@ -36,8 +37,9 @@ class Sound:
         floor = np.quantile(heard, 0.2, axis=0) if len(heard) else 0.0
         before = np.vstack([np.full_like(power[:3], np.inf), np.maximum(power[1:-2], power[:-3])])
         in_band = (stft.frequencies > _BAND[0]) & (stft.frequencies < _BAND[1])
-        onsets = (power > _OVER_NOISE * floor) & (power > _OVER_ECHO * before) & in_band
-        return cls(spectra, stft.frequencies, onsets, sample_rate / stft.hop)
+        is_loud = (power > _OVER_NOISE * floor) & in_band
+        onsets, echoes = is_loud & (power > _OVER_ECHO * before), is_loud & (2 * power < before)
+        return cls(spectra, stft.frequencies, onsets, echoes, sample_rate / stft.hop)
 
     def phases(self, rows: list[int], frames: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """Unit phasors (rows, onsets), and the bin of each onset, in rising order."""
@@ -94,6 +96,21 @@ def measure_leads(
         _LEAST_HIGH_BINS, _LEAST_SHARE * high.sum()
     )
     return leads - leads.mean() if is_clear else None
+
+
+def echo_scale(sound: Sound, rows: list[int], microphones: np.ndarray) -> float:
+    """The array's size over its stated size, by how alike its microphones hear echoes from all sides.
+
+    It is rough, but unlike a delay it does not shrink when the talker is overhead or the room rings.
+    """
+    spectra = (sound.spectra[rows] * sound.echoes).transpose(2, 0, 1).astype(complex)
+    cross = (spectra @ spectra.conj().transpose(0, 2, 1)).real
+    amplitude = np.sqrt(np.einsum("fii->fi", cross)) + 1e-100
+    coherence = cross / amplitude[:, :, None] / amplitude[:, None]
+    half_waves = 2 * sound.frequencies[:, None, None] * distances(microphones) / SPEED_OF_SOUND
+    weights = sound.echoes.sum(axis=0)[:, None, None] * (half_waves < 1.5)
+    scales = np.arange(0.1, 2, 0.05)
+    return float(min(scales, key=lambda s: (weights * (coherence - np.sinc(s * half_waves)) ** 2).sum()))
 
 
 def _best_leads(curves: np.ndarray, leads: np.ndarray) -> np.ndarray:
