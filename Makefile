@@ -1,5 +1,5 @@
 # Each target installs what it needs first. They use a sourced ROS 2, or else its wheels in .venv.
-.PHONY: demo test lint setup clean
+.PHONY: demo test test-installs test-oldest lint setup clean
 
 # make demo SCENE=walking
 demo: setup
@@ -9,6 +9,14 @@ demo: setup
 test: setup
 	@scripts/run python test/ros/message_packages.py
 	scripts/run pytest $(ARGS)
+
+# The last commit as a wheel, through pip and git, and in a colcon workspace.
+test-installs: setup
+	.venv/bin/pytest -q -p no:cacheprovider test/installs
+
+# Needs python3.10.
+test-oldest:
+	@scripts/test-oldest
 
 lint: setup
 	.venv/bin/ruff check .

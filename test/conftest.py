@@ -24,11 +24,8 @@ class SoundCard:
 
     def __init__(self, folder):
         socket = folder / "socket"
-        # PortAudio 19.6 aborts if every PCM that it tries can be opened, so one cannot.
-        (folder / "alsa.conf").write_text(
-            f'pcm."{self.name}" {{ type pulse device "array.monitor" }}\npcm.absent {{ type hw card 31 }}\n'
-        )
-        self.env = {"ALSA_CONFIG_PATH": str(folder / "alsa.conf"), "PULSE_SERVER": f"unix:{socket}"}
+        self._config = folder / "alsa.conf"
+        self.env = {"ALSA_CONFIG_PATH": str(self._config), "PULSE_SERVER": f"unix:{socket}"}
         self._players = []
         self._server = subprocess.Popen(
             [
@@ -48,8 +45,10 @@ class SoundCard:
             *("load-module", "module-null-sink", "sink_name=array", "format=float32le", "norewinds=1"),
             *(f"rate={self.sample_rate}", f"channels={self.channels}", f"channel_map={CHANNEL_MAP}"),
         )
+        self._list(f'pcm."{self.name}" {{ type pulse device "array.monitor" }}')
 
     def unplug(self):
+        self._list("")
         self._pactl("unload-module", "module-null-sink")
 
     def stall(self, stalled=True):
@@ -66,6 +65,12 @@ class SoundCard:
         for process in (*self._players, self._server):
             process.kill()
             process.wait()
+
+    def _list(self, device):
+        # PortAudio 19.6 aborts if every PCM that it tries can be opened, so one cannot.
+        draft = self._config.with_suffix(".new")
+        draft.write_text(f"{device}\npcm.absent {{ type hw card 31 }}\n")
+        draft.replace(self._config)
 
     def _pactl(self, *arguments):
         subprocess.run(["pactl", *arguments], env=os.environ | self.env, check=True, capture_output=True)

@@ -19,6 +19,7 @@ from ssl_bnp.nodes.conversions import audio_message, time_message
 
 IN_FLIGHT = 4  # frames; more of the largest would overrun Fast DDS's shared memory
 PATIENCE = 5.0  # s
+SETTLING = 1.0  # s for others to discover the topics of a localization node that has just started
 
 
 class ReplayNode(BaseNode):
@@ -63,15 +64,17 @@ class ReplayNode(BaseNode):
         return bool(subscribed) and self._done_before is not None
 
     def work(self) -> None:
-        while True:
+        passes = 0
+        while not passes or self.values["loop"]:
             with AudioBag(self.values["bag"], self.values["topic"] or None) as bag:
-                if not (self._wait(self._has_listener) and self._play(bag) and self._wait_for_results()):
+                if not passes and (not self._wait(self._has_listener) or self.stopping.wait(SETTLING)):
+                    return
+                if not (self._play(bag) and self._wait_for_results()):
                     return
                 for line in bag.problems(Counters()):
                     self.report(line)
-            self.get_logger().info(f"played {self._sent} frames of {bag.topic}")
-            if not self.values["loop"]:
-                return
+            passes += 1
+        self.get_logger().info(f"played {self._sent} frames of {bag.topic}")
 
     def _play(self, bag: AudioBag) -> bool:
         rate, start = self.values["rate"], None

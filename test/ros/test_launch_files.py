@@ -1,0 +1,106 @@
+"""Each launch file, under the real `ros2 launch`."""
+
+import os
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bag_files import audio_records, write_bag
+from probe import ARRAY, PATIENCE, heard, is_at, talk, talk_file
+from ssl_bnp.msg import SpeakerArray
+
+from ssl_bnp.io.bags import AudioBag
+from ssl_bnp.io.pcm import FRAME_TYPE
+
+pytest.importorskip("launch_testing", reason="the ROS 2 wheels have no launch, launch_testing or ros2cli")
+
+
+@pytest.fixture
+def launch(ros, tmp_path):
+    """Starts a launch file in the test's namespace. Its output is the process's `output`."""
+    processes = []
+
+    def start(file, env=None, **arguments):
+        command = ["ros2", "launch", "ssl_bnp", file, f"namespace:={ros.namespace}"]
+        command += [f"{name}:={value}" for name, value in arguments.items()]
+        output = tmp_path / "launch.txt"
+        with output.open("w") as log:
+            options = {"stdout": log, "stderr": log, "start_new_session": True}
+            processes.append(subprocess.Popen(command, env=os.environ | (env or {}), **options))
+        processes[-1].output = output.read_text
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        print(process.output())
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def assert_ends_cleanly(ros, process, nodes=2):
+    assert ros.wait_for_exit(process) == 0
+    assert process.output().count("process has finished cleanly") == nodes
+    assert "Traceback" not in process.output()
+
+
+def test_robot_under_launch_testing(tmp_path):
+    file = talk_file(tmp_path / "talk.wav", 60)
+    command = ["launch_test", Path(__file__).with_name("robot_launch.py"), f"file:={file}"]
+    paths = [*map(str, Path(__file__).parents[:2]), os.environ["PYTHONPATH"]]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    subprocess.run(command, env=environment, check=True, timeout=3 * PATIENCE)
+
+
+def test_robot_needs_no_arguments_restarts_a_crashed_node_and_ends_on_ctrl_c(ros, launch, sound_card):
+    results = ros.listen(SpeakerArray, "speakers")
+    process = launch("robot.launch.py", env=sound_card.env)
+    ros.wait(lambda: results)
+    capture = process.output().partition("[capture-1]: process started with pid [")[2].partition("]")[0]
+    os.kill(int(capture), signal.SIGKILL)
+    ros.status("localization", lambda status: status["restarts"])
+    os.killpg(process.pid, signal.SIGINT)
+    assert_ends_cleanly(ros, process)
+
+
+def test_robot_records_on_request(ros, launch, tmp_path):
+    pytest.importorskip("ros2bag")
+    file = talk_file(tmp_path / "talk.wav", 60, seconds=8)
+    assert ros.wait_for_exit(launch("robot.launch.py", array=ARRAY, file=file, record=tmp_path / "bag")) == 0
+    with AudioBag(tmp_path / "bag") as bag:
+        assert bag.topic == f"{ros.namespace}/audio" and bag.frame_count
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ({"record": "."}, "exists"),
+        ({"method": "music"}, "steered, ahb, dma"),
+        ({"params_file": "no"}, "no file"),
+    ],
+)
+def test_a_bad_argument_starts_nothing(ros, launch, arguments, reason):
+    process = launch("robot.launch.py", **arguments)
+    assert ros.wait_for_exit(process) and reason in process.output() and "started" not in process.output()
+
+
+def test_replay_loses_nothing_and_ends_with_the_bag(ros, launch, tmp_path):
+    bag = write_bag(tmp_path / "bag", audio_records(np.int16(talk(-30) * 2**15), FRAME_TYPE))
+    parameters = tmp_path / "params.yaml"
+    parameters.write_text(f"/**/localization: {{ros__parameters: {{array: {ARRAY}, method: ahb}}}}")
+    results = ros.listen(SpeakerArray, "speakers")
+    process = launch("replay.launch.py", bag=bag, params_file=parameters, method="steered", use_sim_time=True)
+    assert_ends_cleanly(ros, process)
+    assert len(results) == 32 and is_at(results, -30) and "method steered" in process.output()
+
+
+def test_simulation_publishes_truth_and_estimates(ros, launch):
+    truth, results = ros.listen(SpeakerArray, "truth"), ros.listen(SpeakerArray, "speakers")
+    process = launch("simulation.launch.py", scene="meeting", log_level="warn")
+    ros.wait(lambda: len(heard(results)) > 10)
+    assert np.median(heard(results)) == pytest.approx(heard(truth)[0], abs=10)
+    os.killpg(process.pid, signal.SIGINT)
+    assert_ends_cleanly(ros, process)
+    assert "localizing with" not in process.output()

@@ -1,0 +1,87 @@
+"""The nodes that act on speakers, and localization on a robot that turns."""
+
+import math
+import signal
+
+import pytest
+from geometry_msgs.msg import TransformStamped, Twist
+from probe import START, Feed, frames, heard, talk
+from ssl_bnp.msg import SpeakerArray
+from std_msgs.msg import Bool
+from turns import RATE, turn, yaw_at
+
+from ssl_bnp.io.frames import StampedResult
+from ssl_bnp.io.pcm import SECOND
+from ssl_bnp.nodes.conversions import speakers_message, time_message
+from ssl_bnp.results import Result, Speaker
+
+
+def speakers(*talkers):
+    """From (id, azimuth, speaking)."""
+    listed = [
+        Speaker(n, speaking, azimuth, 0.1, math.nan, math.nan, 1.0, 0.0) for n, azimuth, speaking in talkers
+    ]
+    return speakers_message(StampedResult(START, "mics", Result(0.0, tuple(listed))))
+
+
+def test_the_example_turns_to_the_speaker_and_stops_when_results_do(ros):
+    commands = ros.listen(Twist, "cmd_vel")
+    example = ros.start("turn_to_speaker")
+    publisher = ros.publisher(SpeakerArray, "speakers")
+
+    def turns_at(speed, azimuth):
+        message = speakers((1, azimuth, True), (2, -azimuth, False))
+        ros.wait(lambda: publisher.publish(message) or is_at_speed(speed))
+
+    def is_at_speed(speed):
+        return commands and commands[-1].angular.z == pytest.approx(speed)
+
+    for speed, azimuth in [(-1.0, -2.0), (-0.6, -0.4), (0.0, -0.05), (0.3, 0.2)]:
+        turns_at(speed, azimuth)
+    ros.wait(lambda: is_at_speed(0.0))
+    turns_at(1.0, 3.0)
+    example.send_signal(signal.SIGINT)
+    ros.wait(lambda: is_at_speed(0.0))
+    ros.wait_for_exit(example)
+
+
+def test_voices_follow_rep_155(ros):
+    tracked = ros.listen(pytest.importorskip("hri_msgs.msg").IdsList, "/humans/voices/tracked")
+    transforms = ros.listen(pytest.importorskip("tf2_msgs.msg").TFMessage, "/tf")
+    first, second = (ros.listen(Bool, f"/humans/voices/v{number}/is_speaking") for number in (3, 7))
+    ros.start("voices")
+    publisher = ros.publisher(SpeakerArray, "speakers")
+    message = speakers((3, math.pi / 2, True), (7, 0.0, False))
+    ros.wait(lambda: publisher.publish(message) or (tracked and transforms and first and second))
+    assert (tracked[0].ids, first[0].data, second[0].data) == (["v3", "v7"], True, False)
+    voice = transforms[0].transforms[0]
+    assert (voice.header, voice.child_frame_id) == (message.header, "voice_v3")
+    assert (voice.transform.translation.y, voice.transform.rotation.w) == (1, 1)
+    # Results have stopped.
+    ros.wait(lambda: not tracked[-1].ids and not first[-1].data)
+
+
+def test_a_talker_keeps_their_id_and_place_while_tf_turns_the_array(ros):
+    tf2_ros = pytest.importorskip("tf2_ros")
+    feed = Feed(ros, fixed_frame="odom")
+    broadcaster = tf2_ros.TransformBroadcaster(ros.node)
+    ros.wait(broadcaster.pub_tf.get_subscription_count)
+
+    def with_transforms(sent):
+        for frame in sent:
+            transform = TransformStamped(child_frame_id="mics")
+            transform.header.frame_id, transform.header.stamp = "odom", time_message(frame.end_stamp)
+            half = math.radians(yaw_at((frame.end_stamp - START) / SECOND)) / 2
+            transform.transform.rotation.z, transform.transform.rotation.w = math.sin(half), math.cos(half)
+            broadcaster.sendTransform(transform)
+            yield frame
+
+    results = feed.send(with_transforms(frames(turn(30, speaks_while_turning=False), rate=RATE)))
+    assert {speaker.id for result in results for speaker in result.speakers} == {1}
+    assert heard(results)[-1] == pytest.approx(30 - 90, abs=10)
+
+
+def test_without_a_transform_it_says_so_and_goes_on(ros):
+    pytest.importorskip("tf2_ros")
+    assert heard(Feed(ros, fixed_frame="odom").send(frames(talk(0))))
+    assert "no orientation in odom" in ros.log

@@ -1,0 +1,58 @@
+"""The simulator node, and the demo and the benchmark, which start nodes of their own."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from ament_index_python.packages import get_package_prefix
+from probe import heard, is_at, stamp
+from ssl_bnp.msg import SpeakerArray
+from visualization_msgs.msg import MarkerArray
+
+from ssl_bnp.nodes.benchmark import measure
+
+pytest.importorskip("pyroomacoustics")
+
+SCENE = """
+duration: 3
+room: {size: [5, 4, 3], rt60: 0.2}
+array: {model: matrix_voice, position: [2, 2, 1]}
+talkers: [{speech: john, position: [3, 3, 1.2]}]
+"""
+
+
+@pytest.fixture
+def scene(tmp_path):
+    (tmp_path / "scene.yaml").write_text(SCENE)
+    return tmp_path / "scene.yaml"
+
+
+def test_publishes_the_truth_beside_audio_that_localization_needs_no_setting_for(ros, scene):
+    truth, results = ros.listen(SpeakerArray, "truth"), ros.listen(SpeakerArray, "speakers")
+    markers = ros.listen(MarkerArray, "truth_markers")
+    ros.start("localization", max_delay=0)
+    assert ros.wait_for_exit(ros.start("simulator", scene=scene)) == 0
+    ros.wait(lambda: len(results) == 46)
+    assert heard(truth) == pytest.approx([45] * len(heard(truth)), abs=0.1) and is_at(results, 45)
+    assert stamp(results[-1]) in map(stamp, truth)
+    ball = markers[-1].markers[1].pose.position
+    assert ball.x == pytest.approx(ball.y, abs=0.01) and ball.x > 0
+
+
+def test_an_impossible_scene_ends_it_with_the_fields_name(ros, scene):
+    scene.write_text(SCENE.replace("[3, 3, 1.2]", "[9, 3, 1.2]"))
+    assert ros.wait_for_exit(ros.start("simulator", may_fail=True, scene=scene)) == 2
+    assert "position" in ros.log
+
+
+def test_the_demo_shows_estimates_beside_the_truth(scene):
+    demo = Path(get_package_prefix("ssl_bnp"), "lib", "ssl_bnp", "demo")
+    shown = subprocess.run([demo, scene], check=True, capture_output=True, text=True, timeout=120).stdout
+    assert re.search(r"A: +45 +\d: +[345]\d\n", shown)
+
+
+def test_the_benchmark_measures_both_nodes():
+    figures = measure(1.0)
+    assert all(figures[name] > 0 for name in ("cpu_percent", "latency_p99_ms", "frames_sent"))
+    assert 0 <= figures["frames_lost"] < figures["frames_sent"]

@@ -1,0 +1,171 @@
+"""What the nodes do behind their ROS interfaces."""
+
+import math
+import re
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from scipy.spatial.transform import Rotation
+from turns import BEGIN, END, RATE, turn, yaw_at
+
+from ssl_bnp.angles import wrap
+from ssl_bnp.errors import InputError
+from ssl_bnp.io.frames import FrameStream
+from ssl_bnp.io.pcm import SECOND, Frame
+from ssl_bnp.nodes.backlog import MAX_BYTES, Backlog
+from ssl_bnp.nodes.channel_watch import ChannelWatch
+from ssl_bnp.nodes.parameters import PARAMETERS, checked
+from ssl_bnp.nodes.sample_clock import SampleClock
+from ssl_bnp.nodes.turning import Orientation, Turning
+
+CHECKOUT = Path(__file__).parents[1]
+MILLISECOND = SECOND // 1000
+START = 1_700_000_000 * SECOND
+
+
+def stamps_of(observed):
+    clock = SampleClock(16000)
+    return np.array([clock.stamp(512 * n, each) for n, each in enumerate(observed.tolist())])
+
+
+@pytest.mark.parametrize("drift", [-300e-6, 300e-6])
+def test_stamps_stay_smooth_and_true_for_three_hours_of_a_drifting_card(drift):
+    rng = np.random.default_rng(0)
+    count = 3 * 3600 * 16000 // 512
+    truth = START + np.rint(np.arange(count) * 32 * MILLISECOND * (1 + drift)).astype(np.int64)
+    delays = rng.exponential(3, count) + 200 * (rng.random(count) < 0.02)
+    delays[0] = 80
+    stamps = stamps_of(truth + np.rint(delays * MILLISECOND).astype(np.int64))
+    assert np.abs(stamps - truth)[100:].max() < 2 * MILLISECOND
+    steps = np.diff(stamps) - 32 * MILLISECOND
+    assert np.abs(steps).max() <= 1.6 * MILLISECOND and np.abs(steps[200:]).max() < 0.1 * MILLISECOND
+
+
+@pytest.mark.parametrize("jump", [-3600, -0.1, 0.1, 3600])
+def test_stamps_follow_a_clock_that_is_set(jump):
+    truth = START + np.arange(400) * 32 * MILLISECOND + round(jump * SECOND) * (np.arange(400) >= 100)
+    stamps = stamps_of(truth)
+    assert np.abs(stamps - truth)[300:].max() < MILLISECOND
+    assert (np.diff(stamps) > 0).all() or jump < -1
+
+
+def test_an_overflows_loss_is_told_from_the_clock():
+    clock = SampleClock(16000)
+    clock.stamp(0, START)
+    assert clock.missing(512, START + 132 * MILLISECOND) == 1600
+    assert clock.missing(512, START) == 0
+
+
+def test_the_backlog_keeps_the_delay_bounded_and_accounts_for_every_item():
+    now, taken = 0.0, []
+    backlog = Backlog(0.5, lambda: now)
+    for item in range(1000):
+        now = item * 0.032
+        backlog.put(item, 1)
+        if item % 3 == 0:
+            oldest, arrival = backlog.get(0)
+            assert now - arrival <= 0.5
+            taken.append(oldest)
+    while waiting := backlog.get(0):
+        taken.append(waiting[0])
+    assert taken == sorted(taken) and taken[-1] == 999 and len(taken) + backlog.dropped == 1000
+
+
+def test_a_backlog_without_a_delay_drops_only_to_bound_its_memory():
+    backlog = Backlog(0, iter(range(0, 10000, 100)).__next__)
+    for item in range(6):
+        backlog.put(item, MAX_BYTES // 4)
+    assert (backlog.dropped, backlog.get(0)[0]) == (2, 2)
+
+
+def test_channel_faults_are_named_by_device_channel_and_then_forgotten():
+    watch = ChannelWatch([5, 1, 2, 3, 4])
+    good = 0.01 * np.random.default_rng(0).standard_normal((8192, 6), np.float32)
+    bad = good.copy()
+    bad[:, 0], bad[:, 1], bad[:, 2], bad[8000, 5] = 1, 0, bad[:, 4], -1
+    for audio, faults in [(bad, [[5], [1], [2, 4]]), (good, [[], [], []])]:
+        for samples in np.split(audio, 16):
+            watch.add(Frame(samples, 16000, 0), ())
+        assert watch.take_faults() == dict(zip(("clipped", "dead", "duplicated"), faults))
+
+
+class Odometry:
+    """The turn of `turns`, known up to `newest`."""
+
+    newest, cleared = START, False
+
+    def lookup(self, fixed_frame, frame_id, stamp):
+        assert (fixed_frame, frame_id) == ("odom", "mics")
+        if stamp > self.newest:
+            raise InputError("not yet known")
+        stamp = stamp or self.newest
+        rotation = Rotation.from_euler("z", yaw_at((stamp - START) / SECOND), degrees=True)
+        return Orientation(tuple(rotation.as_quat()), stamp)
+
+    def clear(self):
+        self.cleared = True
+
+
+def frame_at(seconds, samples=None):
+    samples = np.zeros((512, 6)) if samples is None else samples
+    return Frame(samples, RATE, START + round(seconds * SECOND), "mics", 1, round(seconds * RATE))
+
+
+@pytest.mark.parametrize("speaks_while_turning", [False, True])
+@pytest.mark.parametrize("lag", [0, 40 * MILLISECOND])
+def test_a_talker_keeps_their_id_and_place_through_a_quarter_turn(speaks_while_turning, lag):
+    odometry, stream, errors = Odometry(), FrameStream("respeaker_usb"), []
+    turning = Turning(odometry)
+    audio = turn(30, speaks_while_turning=speaks_while_turning)
+    for first in range(0, len(audio), 512):
+        frame = frame_at(first / RATE, audio[first : first + 512])
+        odometry.newest = frame.end_stamp - lag
+        for stamped in stream.push(frame, orientation=turning.orientation("odom", frame, arrival=0.0)):
+            result = stamped.result
+            if result.time > BEGIN:
+                assert [speaker.id for speaker in result.speakers] == [1]
+                errors.append(wrap(result.speakers[0].azimuth + math.radians(yaw_at(result.time) - 30)))
+    assert len(errors) > (END - BEGIN) * 15 and np.degrees(np.abs(errors).max()) < 6
+
+
+def test_a_transform_is_waited_for_a_moment_and_refused_when_it_is_stale(monkeypatch):
+    odometry = Odometry()
+    turning = Turning(odometry)
+    with pytest.raises(InputError, match=r"-3\.0 s from the audio"):
+        turning.orientation("odom", frame_at(3.0), arrival=0.0)
+
+    monkeypatch.setattr(time, "sleep", lambda _: setattr(odometry, "newest", START + 4 * SECOND))
+    quaternion = turning.orientation("odom", frame_at(3.0), arrival=math.inf)
+    assert np.degrees(Rotation.from_quat(quaternion).magnitude()) == pytest.approx(yaw_at(3.016))
+
+    assert not odometry.cleared
+    turning.orientation("odom", frame_at(0.0), arrival=0.0)
+    assert odometry.cleared
+
+
+def test_the_parameter_file_and_the_manual_hold_every_parameter_at_its_default():
+    file = yaml.safe_load((CHECKOUT / "config" / "params.yaml").read_text())
+    manual = (CHECKOUT / "docs" / "ros.md").read_text()
+    for node, settings in PARAMETERS.items():
+        # ROS has no empty lists, so those are comments.
+        assert file[f"/**/{node}"]["ros__parameters"] == {
+            s.name: s.default for s in settings if s.default != []
+        }
+        assert [s.name for s in settings if f"`{s.name}`" not in manual] == []
+
+
+def test_the_manuals_commands_name_launch_files_nodes_and_parameters_that_exist():
+    settings = {setting.name: setting for each in PARAMETERS.values() for setting in each}
+    text = "".join((CHECKOUT / "docs" / page).read_text() for page in ("robot.md", "ros.md"))
+    commands = re.findall(r"^ros2 (launch|run) ssl_bnp (\S+)(.*)", text, re.MULTILINE)
+    assert len(commands) > 10
+    for verb, target, arguments in commands:
+        assert (
+            CHECKOUT / ("launch/{}" if verb == "launch" else "ssl_bnp/nodes/{}.py").format(target)
+        ).exists()
+        for name, value in re.findall(r"(?<!-r) (\w+):=(\S+)", arguments):
+            if name not in ("namespace", "record", "rviz"):
+                checked(settings[name], yaml.safe_load(value))
