@@ -1,5 +1,6 @@
 """Arrays from presets, files or positions."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
@@ -42,9 +43,12 @@ def _load_named(name: str | PathLike[str]) -> MicArray:
 
     if isinstance(name, str) and folded(name) in preset_names():
         return read_array(PRESET_FOLDER / f"{folded(name)}.yaml", folded(name))
-    path = Path(name).expanduser()
+    # Unlike pathlib's, these do not raise for an unknown user or an overlong name.
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
     if path.suffix.lower() == ".cfg":
         return read_odas(path)
-    if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1 or path.is_file():
+    if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1 or os.path.isfile(path):  # noqa: PTH113
         return read_array(path, path.name)
-    raise InputError(f"no preset or file is called {str(name)!r}; {suggestion(str(name), preset_names())}")
+    raise InputError(
+        f"no preset or file is called {str(name)!r:.80}; {suggestion(str(name), preset_names())}"
+    )

@@ -59,4 +59,4 @@ def finish(process, data=None):
         out, err = process.communicate(data, timeout=120)
     finally:
         process.kill()
-    return Outcome(process.returncode, (out or b"").decode(), err.decode())
+    return Outcome(process.returncode, (out or b"").decode(), (err or b"").decode())

@@ -160,6 +160,8 @@ def test_channels_override_frees_the_channel_count():
         ([[0, 0, 0], [np.inf, 0, 0]], None, "infinite"),
         ("respeaker_usb", "1234", "whole numbers"),
         ("respeaker_usb", [-1, 0, 1, 2], "no channel -1"),
+        ("~nobody-has-this-name/a.yaml", None, "cannot read"),
+        pytest.param("x" * 5000, None, "no preset or file", id="overlong"),
         ("absent.yaml", None, "cannot read absent.yaml"),
     ],
 )

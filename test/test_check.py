@@ -79,10 +79,19 @@ def checked(tmp_path, audio, *arguments):
     return run("check", tmp_path / "a.wav", "--array", "respeaker_usb", *arguments)
 
 
+def heard(outcome):
+    angles = outcome.out.partition("Sound came from ")[2].partition(" degrees")[0]
+    return [int(angle) for angle in angles.split(", ")]
+
+
 def test_command_says_where_the_sound_came_from(tmp_path):
     outcome = checked(tmp_path, talk())
-    heard = outcome.out.partition("Sound came from ")[2].partition(" degrees")[0].split(", ")
-    assert outcome.status == 0 and list(map(int, heard)) == pytest.approx([20, 130], abs=6)
+    assert outcome.status == 0 and heard(outcome) == pytest.approx([20, 130], abs=6)
+
+
+def test_command_gives_a_line_the_angle_in_front(tmp_path):
+    outcome = checked(tmp_path, talk("kinect_v1"), "--array", "kinect_v1")
+    assert heard(outcome) == pytest.approx([20, 50], abs=6)
 
 
 def test_command_finds_the_raw_channels(tmp_path):

@@ -1,6 +1,11 @@
+import fcntl
 import math
+import os
+import pty
 import re
+import struct
 import sys
+import termios
 import tracemalloc
 
 import numpy as np
@@ -115,6 +120,11 @@ def test_output_bag_is_never_overwritten_unasked(audio, tmp_path):
     assert run("locate", bag, *ARRAY, "--output-bag", output, "--overwrite").status == 0
 
 
+def test_check_reads_a_bag(audio, tmp_path):
+    outcome = run("check", write_bag(tmp_path / "bag", audio * [1, 1, 0, 1, 1, 1]), *ARRAY, "--seconds", 3)
+    assert outcome.status == 1 and "Checked 3.0 s" in outcome.out and "DEAD: channel 2" in outcome.out
+
+
 def test_plot_is_never_overwritten_unasked(wav, tmp_path):
     assert run("locate", wav, *ARRAY, "--plot", tmp_path / "a.png").status == 0
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
@@ -136,6 +146,16 @@ def test_ignored_sector(wav):
 def test_dropped_microphone_is_reported_once(audio, wav):
     soundfile.write(wav, audio * [1, 1, 0, 1, 1, 1], 16000)
     assert run("locate", wav, *ARRAY).err.count("left out channel 2") == 1
+
+
+def test_locate_shows_progress_on_a_terminal(tmp_path):
+    soundfile.write(tmp_path / "long.wav", np.zeros((40 * 16000, 6)), 16000)
+    terminal, its_end = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    outcome = finish(start("locate", tmp_path / "long.wav", "--array", "respeaker_usb", stderr=its_end))
+    assert outcome.out == "Nobody spoke in 0:40.0.\n" and b"%|" in os.read(terminal, 4096)
+    os.close(terminal)
+    os.close(its_end)
 
 
 def test_memory_does_not_grow_with_the_file(audio, wav):
@@ -189,6 +209,8 @@ def test_unreadable_files_get_one_line(tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(command):
     outcome = run(command, "--help")
+    if "of the training extra" in outcome.err:
+        pytest.skip("PyTorch is not installed")
     assert outcome.status == 0 and f"ssl-bnp {command}" in outcome.out
 
 

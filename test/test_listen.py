@@ -40,9 +40,9 @@ def test_unknown_device_lists_the_inputs(sound_card):
     assert outcome.status == 1 and outcome.err.count("\n") == 1 and sound_card.name in outcome.err
 
 
-def test_listen_needs_no_arguments_and_sums_up_at_ctrl_c(sound_card, talk):
+def test_listen_finds_the_array_and_sums_up_at_ctrl_c(sound_card, talk):
     talk(120)
-    process = start("listen", env=sound_card.env)
+    process = start("listen", "--seconds", 100, env=sound_card.env)
     line = process.stdout.readline().decode()
     process.send_signal(signal.SIGINT)
     outcome = finish(process)
@@ -53,7 +53,7 @@ def test_listen_needs_no_arguments_and_sums_up_at_ctrl_c(sound_card, talk):
 def test_compass_on_a_terminal_gives_the_screen_back(sound_card, talk):
     talk(120)
     terminal, its_end = pty.openpty()
-    process = start("listen", env=sound_card.env | {"TERM": "xterm"}, stdout=its_end)
+    process = start("listen", "--seconds", 100, env=sound_card.env | {"TERM": "xterm"}, stdout=its_end)
     os.close(its_end)
     shown = b""
     while b"1 speaking" not in shown:

@@ -62,6 +62,8 @@ def run(args: argparse.Namespace) -> None:
     print(f"\n{drawing(load_array(output))}\n\nAgainst {array.name}: {changes}.")
     skew = abs(math.degrees(result.skew))
     print(f"The delays fit within {1000 * result.miss:.1f} mm. The takes were {skew:.0f} degrees off square.")
+    if result.mirrored:
+        print("Speech from the robot's right would also look mirrored: be sure that it was its own left.")
     if dimensions(array.microphones) == 3 and (result.mirrored or result.reordered):
         print("Level speech does not show which side is up: check the sign of the elevation.")
     print(f"Wrote {output}; use it with --array {output}, or array:={output.resolve()}")

@@ -8,8 +8,10 @@ from ssl_bnp.cli import options, reports, sources
 from ssl_bnp.diagnosis.channels import Fault
 from ssl_bnp.diagnosis.checkup import Checkup, check
 from ssl_bnp.diagnosis.waves import dimensions
+from ssl_bnp.directions.grid import direction_grid
 from ssl_bnp.geometry import MicArray
 from ssl_bnp.settings import Setting
+from ssl_bnp.spectra import TOP_FREQUENCY
 
 SECONDS = Setting("seconds", 15.0, "how much audio to check", "s", limits=(3.0, 120.0))
 _STEEP = 0.75  # delays, over a level talker's, that are worth a remark
@@ -34,9 +36,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"Talk for {args.seconds:g} s, level with the array, from three or four sides.", flush=True)
         array, sample_rate, audio = source.array, source.sample_rate, sources.record(source, args.seconds)
     checkup = check(audio, sample_rate, array)
-    print(
-        f"Checked {len(audio) / sample_rate:.1f} s of {reports.channel_list(array.channels)} as {array.name}."
-    )
+    print(f"Checked {len(audio) / sample_rate:.1f} s of {len(array.channels)} microphones as {array.name}.")
     for fault in checkup.faults:
         print(f"\n{fault.kind.upper()}: {describe(fault)}\n  To mend: {fault.remedy}")
         if fault.kind == "duplicated" and array.firmware:
@@ -63,11 +63,13 @@ def _all_clear(checkup: Checkup, array: MicArray) -> list[str]:
             "Too little speech was heard to check the rest: try again, and talk throughout.",
         ]
     lines = ["No fault in the channels, and the delays fit the positions."]
-    shape = dimensions(array.microphones)
+    front = direction_grid(array.microphones, TOP_FREQUENCY).front
     heard: list[float] = []
     for wave in checkup.waves:
-        # A line reports the angle of a level talker in front.
-        azimuth = math.asin(max(-1, min(wave.toward[1], 1))) if shape == 1 else wave.azimuth
+        azimuth = wave.azimuth
+        if front is not None:  # a line or an upright board gives the angle of a level talker in front
+            sideways = math.hypot(*wave.toward[:2]) * math.sin(azimuth - front)
+            azimuth = front + math.asin(max(-1, min(sideways, 1)))
         if all(abs(wrap(azimuth - other)) > math.radians(20) for other in heard):
             heard.append(azimuth)
     angles = ", ".join(f"{reports.azimuth_degrees(azimuth):.0f}" for azimuth in heard)
@@ -76,7 +78,7 @@ def _all_clear(checkup: Checkup, array: MicArray) -> list[str]:
     if len(heard) == 1:
         lines.append("Two swapped channels can hide from one direction; talk from other sides too.")
     scale = max(wave.scale for wave in checkup.waves)
-    if shape == 2 and scale < _STEEP:
+    if front is None and dimensions(array.microphones) == 2 and scale < _STEEP:
         lines.append(
             f"It came from {math.degrees(math.acos(scale)):.0f} degrees or more out of the array's plane; "
             "if it was level, the room echoes strongly or the array is smaller than stated."

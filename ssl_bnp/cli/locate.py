@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from ssl_bnp.cli import options, reports, sources
 from ssl_bnp.cli.recordings import open_results
 from ssl_bnp.cli.turns import Speech, Turns
 from ssl_bnp.results import Result
+
+_LONG = 30.0  # s of audio that get a progress bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,8 +59,7 @@ class _Printer:
         self._dropped: set[int] = set()
         self._bar = tqdm(
             total=seconds,
-            disable=None if seconds else True,
-            delay=1,
+            disable=None if seconds and seconds > _LONG else True,
             leave=False,
             bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
         )
@@ -91,6 +92,5 @@ class _Printer:
             self._print(reports.turn_line(turn))
 
     def _print(self, line: str) -> None:
-        if sys.stdout.isatty():
-            self._bar.clear()
-        print(line, flush=True)
+        with tqdm.external_write_mode() if sys.stdout.isatty() else nullcontext():
+            print(line, flush=True)
