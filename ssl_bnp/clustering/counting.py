@@ -11,9 +11,9 @@ from ssl_bnp.clustering.igmm import Mixture, Prior, fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, nearest_first, peak_cells, smooth
 
 TOTAL = 300.0  # weights are scaled to this sum, so that a clip's length does not change its count
-_WINDOW = 41  # cells, of the histogram's smoothing
+_CENTRE_WINDOW = 31  # cells
+_VALLEY_WINDOW = 41  # wide, so that a ripple is no valley
 _PEAK = 0.06  # the lowest peak that orders cells, over the highest
-_CENTRE_WINDOW = 31
 _UNIT_VECTORS = np.exp(1j * CELL_AZIMUTHS)
 _SHAPE = 4.0
 _CORE = 0.6  # the share of the weight, nearest to the peaks, whose distance from them gives the blur
@@ -27,6 +27,7 @@ class Counting:
     width: float  # rad, of a new component; in proportion to the blur
     threshold: float  # b0
     threshold_growth: float  # the power of the blur by which b0 grows
+    window: int = 41  # cells, of the smoothing before the ordering's peaks are picked
 
     def prior(self, blur: float) -> Prior:
         return Prior(self.concentration, _SHAPE * (self.width * blur) ** 2, _SHAPE, mean_mass=1.0)
@@ -48,13 +49,13 @@ class Clusters:
     members: np.ndarray  # (components, cells): which cells it took
 
 
-def survey(cells: np.ndarray) -> tuple[np.ndarray, float]:
+def survey(cells: np.ndarray, window: int) -> tuple[np.ndarray, float]:
     """The cells that hold weight, nearest to a peak first, and the blur of the peaks.
 
     The blur is one where the core of the weight lies about 3 degrees from its peaks. Echoes and noise
     raise it, and with it the width of a talker's cluster and the mass of the stray ones.
     """
-    peaks = CELL_AZIMUTHS[peak_cells(smooth(cells, _WINDOW), _PEAK)]
+    peaks = CELL_AZIMUTHS[peak_cells(smooth(cells, window), _PEAK)]
     held = np.flatnonzero(cells > 1e-4 * cells.sum())
     order = held[nearest_first(CELL_AZIMUTHS[held], peaks)]
     distance = np.abs(wrap(CELL_AZIMUTHS[order, None] - peaks)).min(axis=1, initial=math.pi)
@@ -64,7 +65,7 @@ def survey(cells: np.ndarray) -> tuple[np.ndarray, float]:
 
 def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] = ()) -> Clusters:
     """Cluster a histogram that holds some weight. The first components start at the azimuths `seeds`."""
-    order, blur = survey(cells)
+    order, blur = survey(cells, counting.window)
     unit = cells.sum() / TOTAL
     mixture = fit_mixture(CELL_AZIMUTHS[order], cells[order] / unit, counting.prior(blur), seeds)
     members = np.zeros((len(mixture.mass), len(cells)), bool)
@@ -82,7 +83,7 @@ def centres(members: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 def prominences(members: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """Each cluster's peak over the valley that parts it from a higher one; zero if it holds no peak."""
-    curve = smooth(cells, _WINDOW)
+    curve = smooth(cells, _VALLEY_WINDOW)
     ratios = np.zeros(len(cells))
     for peak in peak_cells(curve, _PEAK):
         others = np.concatenate([curve[peak + 1 :], curve[:peak]])

@@ -31,8 +31,10 @@ def harmonic_encoders(ring: Ring, frequencies: np.ndarray, order: int, regulariz
     rounding in a real board's positions.
     """
     orders = np.arange(-order, order + 1)
-    kr = math.tau * frequencies[:, None, None] / SPEED_OF_SOUND * np.abs(ring.offsets)[:, None]
-    model = jv(orders, kr) * np.exp(1j * orders * (np.angle(ring.offsets)[:, None] + math.pi / 2))
+    # Bessel functions are dear, and most microphones share a radius.
+    radii, which = np.unique(np.abs(ring.offsets).round(5), return_inverse=True)
+    kr = math.tau * frequencies[:, None, None] / SPEED_OF_SOUND * radii[:, None]
+    model = jv(orders, kr)[:, which] * np.exp(1j * orders * (np.angle(ring.offsets)[:, None] + math.pi / 2))
     adjoint = model.conj().transpose(0, 2, 1)
     return np.linalg.solve(adjoint @ model + regularization * len(ring.rim) * np.eye(len(orders)), adjoint)
 

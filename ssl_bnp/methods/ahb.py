@@ -17,13 +17,13 @@ from ssl_bnp.weights.reliability import Sigmoids
 RECIPE = Recipe(
     Sigmoids(
         power_slope=0.4,
-        power_centre=-0.6,
-        rise_slope=2.4,
-        rise_centre=0.6,
-        variance_slope=0.85,
-        variance_centre=-2.7,
+        power_centre=-0.4,
+        rise_slope=3.0,
+        rise_centre=0.55,
+        variance_slope=0.8,
+        variance_centre=-2.6,
     ),
-    Counting(concentration=5.0, width=0.05, threshold=0.29, threshold_growth=0.2),
+    Counting(concentration=4.5, width=0.052, threshold=0.28, threshold_growth=0.2),
     chance=5e-4,
 )
 

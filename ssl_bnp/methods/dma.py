@@ -16,15 +16,15 @@ from ssl_bnp.weights.reliability import Sigmoids
 
 RECIPE = Recipe(
     Sigmoids(
-        power_slope=2.0,
-        power_centre=0.9,
-        rise_slope=1.25,
-        rise_centre=0.25,
+        power_slope=1.3,
+        power_centre=0.85,
+        rise_slope=0.85,
+        rise_centre=-0.1,
         variance_slope=0.7,
-        variance_centre=-3.25,
+        variance_centre=-3.4,
     ),
-    Counting(concentration=1.5, width=0.095, threshold=0.16, threshold_growth=1.4),
-    chance=3.5e-4,
+    Counting(concentration=0.5, width=0.09, threshold=0.135, threshold_growth=1.45, window=35),
+    chance=3e-4,
 )
 
 

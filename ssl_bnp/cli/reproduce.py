@@ -1,0 +1,52 @@
+"""`ssl-bnp reproduce`: both papers' simulated experiments, as a page with figures and a CSV file."""
+
+import argparse
+import os
+from pathlib import Path
+
+from ssl_bnp.cli.options import add_overwrite_option, add_setting, check_output
+from ssl_bnp.errors import InputError
+from ssl_bnp.settings import Setting
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_SETTINGS = (
+    Setting("trials", 10, "trials in each condition; the papers have 100", limits=(1, 1000)),
+    Setting("seed", 0, "the same seed and speech give the same results", limits=(0, 999999)),
+    Setting("jobs", min(_CORES, 256), "processes to run", limits=(1, 256)),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "speech", type=Path, help="a folder of WAV, FLAC or OGG files at any depth, each of one talker"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("results.md"),
+        metavar="PAGE.md",
+        help="the page; figures and CSV go into a folder of the same name beside it (default: results.md)",
+    )
+    parser.add_argument("--credit", default="", metavar="TEXT", help="whose speech it is, for the page")
+    for setting in _SETTINGS:
+        add_setting(parser, setting)
+    add_overwrite_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    # Loaded here, so that --help is quick and needs no extra.
+    from ssl_bnp.evaluation.reproduction.recordings import read_speech
+    from ssl_bnp.evaluation.reproduction.report import write_report
+    from ssl_bnp.evaluation.reproduction.runs import run_experiments
+
+    if args.output.suffix != ".md":
+        raise InputError(f"the output is a Markdown page, so its name must end in .md, unlike {args.output}")
+    page = check_output(args.output, args.overwrite)
+    folder = check_output(page.with_suffix(""), args.overwrite)
+    if page.is_dir() or folder.is_file() or not os.access(page.parent, os.W_OK):
+        raise InputError(f"cannot write the page {page} and the folder {folder}; choose another name")
+    voices = read_speech(args.speech, args.seed)
+    outcome = run_experiments(voices, trials=args.trials, seed=args.seed, processes=args.jobs)
+    write_report(outcome, page, folder, args.credit)
+    print(f"Wrote {page}, with its figures and scores.csv in {folder}")

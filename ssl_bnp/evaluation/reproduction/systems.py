@@ -1,0 +1,95 @@
+"""Every system behind one interface. What several need of a trial is worked out once."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from ssl_bnp.clips import localize
+from ssl_bnp.directions.intensity import HIGHEST_KR, Intensity
+from ssl_bnp.directions.ring import Ring, find_ring
+from ssl_bnp.evaluation.baselines import counters, harmonic
+from ssl_bnp.evaluation.baselines.pyroom import Pyroom
+from ssl_bnp.evaluation.reproduction.ablation import ablated
+from ssl_bnp.evaluation.reproduction.experiments import ABLATIONS, CROSS, PEERS, RING, Paper
+from ssl_bnp.evaluation.reproduction.recordings import RATE, microphones
+from ssl_bnp.methods import ahb, dma
+from ssl_bnp.methods.papers import FRAMES, band
+from ssl_bnp.spectra import Stft
+from ssl_bnp.weights.reliability import Cues
+
+_METHODS = {RING: ahb, CROSS: dma}
+_HARMONIC = {
+    "TF-CHB": harmonic.TfChb,
+    "TF-AHB": harmonic.TfAhb,
+    "CH-SS-PIV": harmonic.SubspacePiv,
+    "DPD-MUSIC": harmonic.DpdMusic,
+}
+_COUNTERS = {
+    "BNP": counters.plain_bnp,
+    "MP": counters.matching_pursuit,
+    "LPC": counters.linear_prediction,
+    "PS": counters.peak_search,
+    "EM": counters.expectation_maximization,
+}
+_PEER_BANDS = {  # Hz, and the stride through their bins
+    (RING, "NormMUSIC"): (3000, 7800, 3),
+    (RING, "SRP-PHAT"): (3000, 7800, 3),
+    (CROSS, "NormMUSIC"): (300, 6000, 1),
+    (CROSS, "SRP-PHAT"): (3000, 6000, 1),
+}
+
+
+def _stft() -> Stft:
+    return Stft(RATE, frames_per_step=FRAMES)
+
+
+def _ring(paper: Paper) -> Ring:
+    ring = find_ring(microphones(paper))
+    assert ring
+    return ring
+
+
+@cache
+def _told_the_count(name: str, paper: Paper) -> Pyroom | harmonic.Baseline:
+    stft = _stft()
+    if name in _HARMONIC:
+        return _HARMONIC[name](_ring(paper), stft.frequencies)
+    low, high, stride = _PEER_BANDS[paper, name]
+    bins = np.arange(*np.searchsorted(stft.frequencies, [low, high]), stride)
+    return Pyroom(name.removesuffix("-PHAT"), microphones(paper), RATE, 2 * stft.hop, bins)
+
+
+@dataclass
+class Trial:
+    paper: Paper
+    audio: np.ndarray  # (mics, samples)
+    count: int
+
+    def answer(self, system: str) -> np.ndarray:
+        """The azimuths that `system` finds, in radians."""
+        if system in _HARMONIC or system in PEERS:
+            return _told_the_count(system, self.paper)(self._spectra, self.count)
+        if system in _COUNTERS:
+            return _COUNTERS[system](*self._intensity)
+        if system in ABLATIONS:
+            return ablated(system, self._cues, _METHODS[self.paper].RECIPE)
+        result = localize(self.audio.T, RATE, microphones(self.paper), method=system)
+        return np.array([speaker.azimuth for speaker in result.speakers])
+
+    @cached_property
+    def _spectra(self) -> np.ndarray:
+        return _stft()(self.audio)
+
+    @cached_property
+    def _intensity(self) -> tuple[np.ndarray, np.ndarray]:
+        stft, ring = _stft(), _ring(self.paper)
+        bins = band(stft, ring.radius, HIGHEST_KR, "dma")
+        azimuth, power = Intensity(ring)(self._spectra[:, :, bins])
+        # The tilt that dma's own power cue has.
+        return azimuth, power * np.sqrt(stft.frequencies[bins])
+
+    @cached_property
+    def _cues(self) -> Cues:
+        bins: Cues = _METHODS[self.paper].create(microphones(self.paper), RATE).active_bins(self.audio)
+        return bins
