@@ -10,7 +10,7 @@
     file: ""                    # an audio file to play in place of a device
     loop: false                 # play the file again and again
     frame_id: microphone_array  # the array's frame in TF
-    frame_duration: 0.032       # s of audio in one message
+    frame_duration: 0.064       # s of audio in one message
     mono_channel: -1            # the channel to publish on audio_mono for speech recognition; -1: none
 
 /**/localization:
@@ -31,7 +31,7 @@
     seed: -1                    # in place of the scene's own
     loop: false                 # otherwise the launch ends with the scene
     frame_id: microphone_array
-    frame_duration: 0.032
+    frame_duration: 0.064
     mono_channel: -1
 
 /**/replay:

@@ -3,9 +3,9 @@
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess
 
-from launch import LaunchDescription
 from ssl_bnp.errors import InputError
 from ssl_bnp.nodes.launching import Arguments, describe
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from launch import LaunchDescription
+
 from ssl_bnp.nodes.launching import Arguments, describe
 
 

@@ -139,7 +139,7 @@ def test_a_transform_is_waited_for_a_moment_and_refused_when_it_is_stale(monkeyp
 
     monkeypatch.setattr(time, "sleep", lambda _: setattr(odometry, "newest", START + 4 * SECOND))
     quaternion = turning.orientation("odom", frame_at(3.0), arrival=math.inf)
-    assert np.degrees(Rotation.from_quat(quaternion).magnitude()) == pytest.approx(yaw_at(3.016))
+    assert np.degrees(Rotation.from_quat(quaternion).magnitude()) == pytest.approx(yaw_at(3.032))
 
     assert not odometry.cleared
     turning.orientation("odom", frame_at(0.0), arrival=0.0)

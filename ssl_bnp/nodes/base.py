@@ -1,5 +1,6 @@
 """What the nodes share: checked parameters, a worker thread, diagnostics, and a clean end."""
 
+import gc
 import re
 import signal
 import threading
@@ -18,13 +19,14 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.publisher import PublisherEventCallbacks
 from rclpy.signals import SignalHandlerOptions
 
 from ssl_bnp.errors import InputError
 from ssl_bnp.nodes.parameters import PARAMETERS, checked
 from ssl_bnp.settings import Setting
 
-TICKS_A_SECOND = 4
+TICKS_A_SECOND = 2
 REFUSED = 2  # the exit status of a node that cannot start as asked
 PROBLEM_LASTS = 1.5  # s in the diagnostics, after it was last seen
 LOG_EVERY = 10.0  # s, while a problem lasts
@@ -84,6 +86,11 @@ class BaseNode(Node):
         self._reported = time.monotonic()
         # On the steady clock, since simulated time may stand still.
         self.create_timer(1 / TICKS_A_SECOND, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def create_publisher(self, *arguments: Any, **options: Any) -> Any:
+        """Without the default QoS warnings, which subscribers give too: each slows the executor's every wait."""
+        options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
+        return super().create_publisher(*arguments, **options)
 
     def configure(self, values: Values) -> None:
         """Take new parameters, or raise `InputError` and change nothing."""
@@ -186,6 +193,7 @@ def run(create: Callable[[], BaseNode]) -> int:
 
     node = guarded(create)
     if node is not None:
+        gc.freeze()  # or each full collection would walk all that was imported, and hold up a result
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         worker = threading.Thread(target=guarded, args=[node.work], daemon=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
+from rclpy.subscription import SubscriptionEventCallbacks
 
 from ssl_bnp.errors import InputError
 from ssl_bnp.nodes.base import BaseNode
@@ -59,9 +60,10 @@ class Inlet:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
+        silent = SubscriptionEventCallbacks(use_default_callbacks=False)  # `match` mends what they warn of
         # Raw, because a message that the executor cannot decode would end the node.
         self._subscription = self._node.create_subscription(
-            self._type, self._topic, self._take, qos, raw=True
+            self._type, self._topic, self._take, qos, raw=True, event_callbacks=silent
         )
         self.type_name, self._form = type_name, (type_name, reliable, latched)
 

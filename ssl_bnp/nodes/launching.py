@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 from ament_index_python.packages import get_package_share_directory
+from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from launch import LaunchContext, LaunchDescription
 from ssl_bnp.errors import InputError
 from ssl_bnp.nodes.parameters import PARAMETERS, checked
 

@@ -18,7 +18,7 @@ DEVICE_RATE = Setting(
 FILE = Setting("file", "", "an audio file to play at its real pace, in place of a device")
 LOOP = Setting("loop", False, "start again at the end")
 FRAME_ID = Setting("frame_id", "microphone_array", "the array's frame in TF")
-FRAME_DURATION = Setting("frame_duration", 0.032, "audio in one message", "s", limits=(0.004, 0.256))
+FRAME_DURATION = Setting("frame_duration", 0.064, "audio in one message", "s", limits=(0.004, 0.256))
 MONO_CHANNEL = Setting(
     "mono_channel", -1, "the channel to publish on audio_mono, or -1 for none", limits=(-1, MAX_CHANNELS - 1)
 )

@@ -15,9 +15,10 @@ from ssl_bnp.msg import AudioFrame
 from ssl_bnp.nodes import topics
 from ssl_bnp.nodes.base import BaseNode, Values
 from ssl_bnp.nodes.conversions import array_message, audio_message
+from ssl_bnp.spectra import STEP_SECONDS, step_samples
 
-DEPTH = 32  # frames kept for a subscriber that missed them
-POLL = 0.05  # s
+DEPTH = 16  # frames kept for a subscriber that missed them
+POLL = 0.1  # s
 
 
 class SourceNode(BaseNode):
@@ -29,7 +30,8 @@ class SourceNode(BaseNode):
         self._stream_id = self._streams = self._frames = 0
 
     def block_size(self, sample_rate: int) -> int:
-        return round(self.values["frame_duration"] * sample_rate)
+        """In proportion to the localizer's step, so that by default each frame completes one at any rate."""
+        return round(step_samples(sample_rate) * self.values["frame_duration"] / STEP_SECONDS)
 
     def start_stream(self, array: MicArray | None) -> None:
         # Random, so that a node that restarts does not repeat one.

@@ -30,8 +30,8 @@ class Turning:
         self._stamp = 0
 
     def orientation(self, fixed_frame: str, frame: Frame, arrival: float) -> tuple[float, ...]:
-        """The quaternion in the middle of `frame`, which came at the `time.monotonic()` of `arrival`."""
-        stamp = (frame.stamp + frame.end_stamp) // 2
+        """The quaternion at the end of `frame`, which came at the `time.monotonic()` of `arrival`."""
+        stamp = frame.end_stamp
         if stamp < self._stamp - LATEST:
             self._transforms.clear()  # a bag has looped, and TF would refuse its transforms as old
         self._stamp = stamp

@@ -28,21 +28,28 @@ class VoicesNode(BaseNode):
         self._tracked = self.create_publisher(IdsList, f"{NAMESPACE}/tracked", 10)
         self._frames = self.create_publisher(TFMessage, "/tf", 100)
         self._is_speaking: dict[str, Any] = {}
-        self._heard = time.monotonic()
+        self._last_listed: dict[str, float] = {}
+        self._voices: set[str] = set()
         self.create_subscription(SpeakerArray, topics.SPEAKERS, self._on_speakers, 10)
 
     def tick(self) -> None:
-        if self._is_speaking and time.monotonic() - self._heard > STALE:
+        absent = {voice: time.monotonic() - listed for voice, listed in self._last_listed.items()}
+        if any(absent[voice] > STALE for voice in self._voices):
             nobody = SpeakerArray()
             nobody.header.stamp = self.get_clock().now().to_msg()
             self._on_speakers(nobody)
+            return
+        # Not as soon as a voice has gone, or its last message would be lost.
+        for voice in [voice for voice, seconds in absent.items() if seconds > 3 * STALE]:
+            self.destroy_publisher(self._is_speaking.pop(voice))
+            del self._last_listed[voice]
 
     def _on_speakers(self, message: SpeakerArray) -> None:
-        self._heard = time.monotonic()
         voices = {f"{self.values['id_prefix']}{speaker.id}": speaker for speaker in message.speakers}
-        for gone in self._is_speaking.keys() - voices.keys():
+        for gone in self._voices - voices.keys():
             self._is_speaking[gone].publish(Bool(data=False))
-            self.destroy_publisher(self._is_speaking.pop(gone))
+        self._voices = set(voices)
+        self._last_listed |= dict.fromkeys(voices, time.monotonic())
         transforms = []
         for voice, speaker in voices.items():
             if voice not in self._is_speaking:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import launch_testing
 import numpy as np
 from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription
 from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_testing.actions import ReadyToTest
@@ -17,7 +18,6 @@ from launch_testing.asserts import assertExitCodes
 from probe import ARRAY, PATIENCE, Probe, heard
 from ssl_bnp.msg import SpeakerArray
 
-from launch import LaunchDescription
 from ssl_bnp.nodes.processes import private_node
 
 

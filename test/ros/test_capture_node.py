@@ -14,14 +14,14 @@ def test_plays_a_file_whole_with_one_channel_as_mono_and_then_ends(ros, tmp_path
     file = talk_file(tmp_path / "a talk é.wav", 0, seconds=1.0)
     assert ros.wait_for_exit(ros.start("capture", file=file, mono_channel=2, frame_id="head")) == 0
     ended = ros.node.get_clock().now().nanoseconds
-    ros.wait(lambda: len(audio) == 32 and mono and mono[-1].first_sample == audio[-1].first_sample)
+    ros.wait(lambda: len(audio) == 16 and mono and mono[-1].first_sample == audio[-1].first_sample)
 
     played = talk(0, seconds=1.0)
     assert np.array_equal(np.concatenate([frame.data for frame in audio]), played.ravel())
     assert np.array_equal(np.concatenate([frame.data for frame in mono]), played[mono[0].first_sample :, 2])
-    assert [frame.first_sample for frame in audio] == list(range(0, 16000, 512))
+    assert [frame.first_sample for frame in audio] == list(range(0, 16000, 1024))
     assert {(f.header.frame_id, f.sample_rate, f.channels) for f in audio} == {("head", 16000, 6)}
-    assert np.median(np.diff([stamp(frame) for frame in audio])) == 32_000_000
+    assert np.median(np.diff([stamp(frame) for frame in audio])) == 64_000_000
     assert stamp(audio[-1]) < ended, "it ran ahead of the real pace"
 
 
@@ -49,7 +49,7 @@ def test_finds_a_known_array_by_itself_and_hears_it_through_portaudio(ros, sound
     ros.wait(lambda: len(heard(results)) > 20)
     assert np.median(heard(results)) == pytest.approx(-60, abs=10)
     assert {(frame.sample_rate, frame.channels) for frame in audio} == {(16000, 6)}
-    assert np.median(np.diff([stamp(frame) for frame in audio])) == pytest.approx(32_000_000, rel=0.06)
+    assert np.median(np.diff([stamp(frame) for frame in audio])) == pytest.approx(64_000_000, rel=0.06)
     assert stamp(audio[-1]) < ros.node.get_clock().now().nanoseconds
 
 
