@@ -42,8 +42,8 @@ def talkers(rng, degrees, sizes, *, width=4.0, stray=0):
     return Observations(azimuth, rng.uniform(0.1, 1, len(azimuth)))
 
 
-def counted(cells, seeds=()):
-    clusters = find_clusters(cells, COUNTING, seeds)
+def counted(cells, seeds=(), batch=1):
+    clusters = find_clusters(cells, COUNTING, seeds, batch)
     return np.sort(np.degrees(clusters.azimuth[clusters.surplus > 1]))
 
 
@@ -93,6 +93,7 @@ def test_the_count_has_no_preset_limit(count):
     degrees = -170 + 50 * np.arange(count)
     cells = histogram(talkers(np.random.default_rng(count), degrees, [400] * count, stray=30 * count))
     assert counted(cells) == pytest.approx(degrees, abs=1.5)
+    assert counted(cells, batch=3) == pytest.approx(degrees, abs=1.5)
 
 
 def test_counting_turns_with_the_histogram_and_ignores_its_scale():

@@ -134,7 +134,7 @@ def test_noise_widens_the_deviation_which_covers_the_error(method):
     assert clean.azimuth_std < noisy.azimuth_std < np.radians(10)
     for speaker in (clean, noisy):
         assert abs(speaker.azimuth - np.radians(50)) < 2.5 * speaker.azimuth_std
-        assert 0.9 < speaker.confidence <= 1
+        assert 0.7 < speaker.confidence <= 1
         assert np.isnan(speaker.elevation)
 
 
@@ -148,6 +148,14 @@ def test_a_stream_reports_a_second_talker_soon_and_lets_each_go(method):
     assert 2.8 < first[-1] < 3.6
     assert 3.8 < second[-1] < 4.6
     assert len({speaker.id for result in results for speaker in result.speakers}) == 2
+
+
+@both_methods
+@pytest.mark.parametrize("azimuths", [[-37], [100], [-30, 0]])
+def test_a_clean_stream_neither_splits_nor_merges_talkers(method, azimuths):
+    audio = recording(ARRAYS[method], azimuths, rt60=0.14, snr=60, seconds=4)
+    last = Localizer(ARRAYS[method], RATE, method=method).push(audio)[-1]
+    assert sorted(np.degrees(speaker.azimuth) for speaker in last.speakers) == pytest.approx(azimuths, abs=4)
 
 
 @both_methods

@@ -1,4 +1,4 @@
-"""The examples of docs/simulation.md and docs/bags.md, run in the order of the page."""
+"""The examples of docs/simulation.md, docs/methods.md and docs/bags.md, run in the order of the page."""
 
 import re
 import shlex
@@ -19,6 +19,7 @@ def examples(page):
     ("page", "results"),
     [
         ("simulation.md", ["meeting.png", "take1.truth.csv", "office_bag/metadata.yaml"]),
+        ("methods.md", ["dma_paper.wav"]),
         ("bags.md", ["talk_speakers/metadata.yaml", "talk_dma/metadata.yaml"]),
     ],
 )

@@ -11,7 +11,7 @@ from ssl_bnp.clustering.igmm import Mixture, Prior, fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, nearest_first, peak_cells, smooth
 
 TOTAL = 300.0  # weights are scaled to this sum, so that a clip's length does not change its count
-_CENTRE_WINDOW = 31  # cells
+_WINDOW = 35  # cells, of the histogram's smoothing
 _VALLEY_WINDOW = 41  # wide, so that a ripple is no valley
 _PEAK = 0.06  # the lowest peak that orders cells, over the highest
 _UNIT_VECTORS = np.exp(1j * CELL_AZIMUTHS)
@@ -27,7 +27,6 @@ class Counting:
     width: float  # rad, of a new component; in proportion to the blur
     threshold: float  # b0
     threshold_growth: float  # the power of the blur by which b0 grows
-    window: int = 41  # cells, of the smoothing before the ordering's peaks are picked
 
     def prior(self, blur: float) -> Prior:
         return Prior(self.concentration, _SHAPE * (self.width * blur) ** 2, _SHAPE, mean_mass=1.0)
@@ -49,13 +48,13 @@ class Clusters:
     members: np.ndarray  # (components, cells): which cells it took
 
 
-def survey(cells: np.ndarray, window: int) -> tuple[np.ndarray, float]:
+def survey(cells: np.ndarray) -> tuple[np.ndarray, float]:
     """The cells that hold weight, nearest to a peak first, and the blur of the peaks.
 
     The blur is one where the core of the weight lies about 3 degrees from its peaks. Echoes and noise
     raise it, and with it the width of a talker's cluster and the mass of the stray ones.
     """
-    peaks = CELL_AZIMUTHS[peak_cells(smooth(cells, window), _PEAK)]
+    peaks = CELL_AZIMUTHS[peak_cells(smooth(cells, _WINDOW), _PEAK)]
     held = np.flatnonzero(cells > 1e-4 * cells.sum())
     order = held[nearest_first(CELL_AZIMUTHS[held], peaks)]
     distance = np.abs(wrap(CELL_AZIMUTHS[order, None] - peaks)).min(axis=1, initial=math.pi)
@@ -63,13 +62,22 @@ def survey(cells: np.ndarray, window: int) -> tuple[np.ndarray, float]:
     return order, min(max((math.degrees(core @ distance) + 0.5) / 3, 0.6), 2.5)
 
 
-def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] = ()) -> Clusters:
-    """Cluster a histogram that holds some weight. The first components start at the azimuths `seeds`."""
-    order, blur = survey(cells, counting.window)
-    unit = cells.sum() / TOTAL
-    mixture = fit_mixture(CELL_AZIMUTHS[order], cells[order] / unit, counting.prior(blur), seeds)
-    members = np.zeros((len(mixture.mass), len(cells)), bool)
-    members[mixture.labels, order] = True
+def find_clusters(
+    cells: np.ndarray, counting: Counting, seeds: Iterable[float] = (), batch: int = 1
+) -> Clusters:
+    """Cluster a histogram that holds some weight. The first components start at the azimuths `seeds`.
+
+    The mixture takes `batch` neighbouring cells (an odd number) as one, which divides its cost.
+    """
+    batches = np.zeros(len(cells))
+    batches[batch // 2 :: batch] = cells.reshape(-1, batch).sum(axis=1)
+    order, blur = survey(batches)
+    # A batch that weighed more than a cell would narrow its component too far to take in the next.
+    unit = cells.sum() * batch / TOTAL
+    mixture = fit_mixture(CELL_AZIMUTHS[order], batches[order] / unit, counting.prior(blur), seeds)
+    members = np.zeros((len(mixture.mass), len(cells) // batch), bool)
+    members[mixture.labels, order // batch] = True
+    members = members.repeat(batch, axis=1)
     used = mixture.mass > 0
     mass = mixture.mass[used]
     surplus = mass / counting.least_mass(mixture, blur)
@@ -78,7 +86,7 @@ def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] 
 
 def centres(members: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """Each cluster's mean, with its densest cells counting most: bins shared with a neighbour skew it."""
-    return np.angle(members @ (cells * smooth(cells, _CENTRE_WINDOW) ** 2 * _UNIT_VECTORS))
+    return np.angle(members @ (cells * smooth(cells, _WINDOW) ** 2 * _UNIT_VECTORS))
 
 
 def prominences(members: np.ndarray, cells: np.ndarray) -> np.ndarray:

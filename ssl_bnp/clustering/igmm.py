@@ -86,6 +86,8 @@ def fit_mixture(
         label = CLUTTER if clutter > prior.concentration else len(components)
         best = math.log(max(clutter, prior.concentration) / tau)
         for index, component in enumerate(components):
+            if component.height <= best:
+                continue
             offset = remainder(angle - component.mean, tau)
             score = component.height - component.power * log1p(offset * offset / component.spread)
             if score > best:

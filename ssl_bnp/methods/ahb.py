@@ -16,14 +16,14 @@ from ssl_bnp.weights.reliability import Sigmoids
 
 RECIPE = Recipe(
     Sigmoids(
-        power_slope=0.4,
-        power_centre=-0.4,
-        rise_slope=3.0,
-        rise_centre=0.55,
-        variance_slope=0.8,
-        variance_centre=-2.6,
+        power_slope=0.6,
+        power_centre=-0.6,
+        rise_slope=3.1,
+        rise_centre=0.65,
+        variance_slope=0.7,
+        variance_centre=-2.5,
     ),
-    Counting(concentration=4.5, width=0.052, threshold=0.28, threshold_growth=0.2),
+    Counting(concentration=5.5, width=0.11, threshold=0.32, threshold_growth=0.25),
     chance=5e-4,
 )
 

@@ -23,7 +23,7 @@ RECIPE = Recipe(
         variance_slope=0.7,
         variance_centre=-3.4,
     ),
-    Counting(concentration=0.5, width=0.09, threshold=0.135, threshold_growth=1.45, window=35),
+    Counting(concentration=0.8, width=0.1, threshold=0.18, threshold_growth=1.8),
     chance=3e-4,
 )
 

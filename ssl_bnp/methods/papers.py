@@ -23,9 +23,12 @@ FRAMES = 4  # in a step
 _BAND = (200.0, 7500.0)  # Hz, at its widest
 _FEWEST_BINS = 8
 _CHUNK = 32 * FRAMES  # frames of a clip at a time, which bounds the beams' memory
+_LEAST_MASS = 0.8  # of a talker in a clip: a few stray bins weigh less
 _NOTHING = Evidence(Observations(np.zeros(0), np.zeros(0)), ())
 
 _FADE = np.array([[0.94], [0.8]])  # what a stream's histograms keep each step: one counts, one locates
+_BATCH = 3  # cells that a stream's mixture takes as one
+_HEAD_START = 2.0  # on the mass that counts: a new talker has had no time to gather theirs
 _RECENT = 4  # steps whose weight says who speaks now
 _RECENT_SHARE = 0.1  # of the heaviest cluster's recent weight, that a talker needs
 _RECENT_CHANCE = 2.5  # over a clip's: so few bins scatter more
@@ -73,9 +76,8 @@ class PaperMethod:
         observations = select(bins.azimuth, reliability(bins, self.recipe.sigmoids, loud_level(bins)))
         clusters = find_clusters(histogram(observations), self.recipe.counting)
         heard = clusters.mass.max() / (self.recipe.chance * bins.azimuth.size)
-        return Evidence(
-            observations, _candidates(clusters, np.minimum(clusters.surplus, heard), clusters.mass)
-        )
+        surplus = np.minimum(np.minimum(clusters.surplus, clusters.mass / _LEAST_MASS), heard)
+        return Evidence(observations, _candidates(clusters, surplus, clusters.mass))
 
     def active_bins(self, audio: np.ndarray) -> Cues:
         """The cues of those frames of a clip that pass the presence test."""
@@ -105,13 +107,13 @@ class PaperMethod:
     def _speaking(self, bins: int) -> tuple[Candidate, ...]:
         """Carry the mixture forward from the last step's talkers, and weigh what each cluster took lately."""
         lasting, brief = self._cells
-        clusters = find_clusters(lasting, self.recipe.counting, self._talkers)
+        clusters = find_clusters(lasting, self.recipe.counting, self._talkers, _BATCH)
         self._talkers = clusters.azimuth[clusters.surplus > 1]
         recent = clusters.members @ np.sum(self._recent, axis=0)
         least = max(_RECENT_SHARE * recent.max(), _RECENT_CHANCE * self.recipe.chance * _RECENT * bins)
         share = clusters.mass / clusters.mass.max()
         standing_out = np.maximum(prominences(clusters.members, lasting) / _PROMINENCE, share / _RIVAL)
-        surplus = np.min([clusters.surplus, recent / least, standing_out], axis=0)
+        surplus = np.min([_HEAD_START * clusters.surplus, recent / least, standing_out], axis=0)
         return _candidates(replace(clusters, azimuth=centres(clusters.members, brief)), surplus, recent)
 
     def _analyse(self, audio: np.ndarray) -> tuple[Cues, np.ndarray]:

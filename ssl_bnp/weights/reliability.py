@@ -11,6 +11,7 @@ from ssl_bnp.evidence import Observations
 CONTEXT = 2  # earlier frames that a frame's cues depend on
 SELECTED = 0.2  # Q, the share of the bins that is clustered
 _SILENT = 1e-30  # the power of digital silence
+_LIGHTEST = 1e-20  # keeps every sum of weights above zero
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,18 @@ def loud_level(bins: Cues) -> float:
 
 
 def reliability(bins: Cues, sigmoids: Sigmoids, level: float) -> np.ndarray:
-    """The weight of each bin, from 0 to 3: loud against `level`, rising, and like its neighbours."""
+    """The weight of each bin: loud against `level`, rising, and like its neighbours."""
     loud = expit(sigmoids.power_slope * (bins.power - (level + sigmoids.power_centre)))
     rising = expit(sigmoids.rise_slope * (bins.rise - sigmoids.rise_centre))
     agreeing = expit(sigmoids.variance_slope * (sigmoids.variance_centre - bins.variance))
-    return np.asarray(3 * (loud * rising * agreeing) ** 2)
+    return _levelled(3 * (loud * rising * agreeing) ** 2 + _LIGHTEST)
+
+
+def _levelled(weight: np.ndarray) -> np.ndarray:
+    """The same sum, shared more evenly by the frames: one talker's loud moments would hide a quiet one."""
+    frames = weight.sum(axis=1, keepdims=True)
+    gains = (frames / frames.mean() + 0.3) ** -0.75
+    return np.asarray(weight * (gains * frames.sum() / (gains * frames).sum()))
 
 
 def select(azimuth: np.ndarray, weight: np.ndarray, share: float = SELECTED) -> Observations:

@@ -2,10 +2,12 @@
 
 Peak search, LPC and matching pursuit follow Pavlidi, Griffin, Puigt and Mouchtaris (2012, 2013), EM
 follows Araki, Nakatani, Sawada and Makino (2009), and BNP follows Walter, Drude and Haeb-Umbach (2015).
-Each takes `azimuth` and `power` of shape (frames, bins); its keywords are its tuned settings.
+Each takes `azimuth` and `power` of shape (frames, bins); `COUNTERS` holds their tuned settings.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.linalg import solve_toeplitz
@@ -29,11 +31,11 @@ def peak_search(
     azimuth: np.ndarray,
     power: np.ndarray,
     *,
-    share: float = 0.1,
-    window: int = 31,
+    share: float,
+    window: int,
     apart: float = 0.3,
     of_previous: float = 0.2,
-    of_highest: float = 0.07,
+    of_highest: float,
 ) -> np.ndarray:
     """Take the smoothed histogram's peaks from the highest down, until one falls too far."""
     curve = smooth(histogram(_loudest(azimuth, power, share)), window)
@@ -50,10 +52,10 @@ def linear_prediction(
     azimuth: np.ndarray,
     power: np.ndarray,
     *,
-    share: float = 0.1,
-    order: int = 8,
+    share: float,
+    order: int,
     floor: float = 0.01,
-    of_highest: float = 0.07,
+    of_highest: float,
 ) -> np.ndarray:
     """Treat the histogram as a power spectrum, and take the peaks of its all-pole envelope."""
     cells = histogram(_loudest(azimuth, power, share))
@@ -67,10 +69,10 @@ def matching_pursuit(
     azimuth: np.ndarray,
     power: np.ndarray,
     *,
-    share: float = 0.1,
-    narrow: int = 15,
-    wide: int = 71,
-    least: float = 0.03,
+    share: float,
+    narrow: int,
+    wide: int,
+    least: float,
     easing: float = 0.7,
 ) -> np.ndarray:
     """Find each talker with a narrow Blackman atom and remove a wide one, while that removes enough."""
@@ -94,11 +96,11 @@ def expectation_maximization(
     azimuth: np.ndarray,
     power: np.ndarray,
     *,
-    share: float = 0.2,
-    components: int = 4,
+    share: float,
+    components: int,
     sparsity: float = 0.01,
     widest: float = 0.7,
-    least: float = 0.07,
+    least: float,
 ) -> np.ndarray:
     """Fit Gaussians under a Dirichlet prior that starves spare ones, and keep the heavy and narrow ones."""
     cells = histogram(_loudest(azimuth, power, share))
@@ -122,12 +124,37 @@ def plain_bnp(
     azimuth: np.ndarray,
     power: np.ndarray,
     *,
-    share: float = 0.1,
+    share: float,
     concentration: float = 2.0,
-    width: float = 0.14,
-    threshold: float = 0.4,
+    width: float,
+    threshold: float,
 ) -> np.ndarray:
     """The infinite mixture without weights or ordering: bins come in the order of time, and count alike."""
     bins, counting = _loudest(azimuth, power, share), Counting(concentration, width, threshold, 0.0)
     mixture = fit_mixture(bins.azimuth, bins.weight, counting.prior(1.0))
     return np.asarray(mixture.mean[mixture.mass > counting.least_mass(mixture, 1.0)])
+
+
+# For the paper's dry room, and then for its reverberant one: no one setting serves both.
+COUNTERS: dict[str, tuple[Callable[[np.ndarray, np.ndarray], np.ndarray], ...]] = {
+    "BNP": (
+        partial(plain_bnp, share=0.1, width=0.14, threshold=0.4),
+        partial(plain_bnp, share=0.1, width=0.2, threshold=1.0),
+    ),
+    "MP": (
+        partial(matching_pursuit, share=0.1, narrow=15, wide=71, least=0.03),
+        partial(matching_pursuit, share=0.1, narrow=41, wide=131, least=0.3),
+    ),
+    "LPC": (
+        partial(linear_prediction, share=0.1, order=8, of_highest=0.07),
+        partial(linear_prediction, share=0.1, order=6, of_highest=0.5),
+    ),
+    "PS": (
+        partial(peak_search, share=0.1, window=31, of_highest=0.07),
+        partial(peak_search, share=0.025, window=81, of_highest=0.6),
+    ),
+    "EM": (
+        partial(expectation_maximization, share=0.2, components=6, least=0.07),
+        partial(expectation_maximization, share=0.025, components=4, least=0.1),
+    ),
+}

@@ -34,7 +34,7 @@ def ablated(name: str, bins: Cues, recipe: Recipe) -> np.ndarray:
 
 def _unordered(chosen: Observations, counting: Counting) -> np.ndarray:
     """The mixture meets the bins one by one, in the order of time."""
-    blur = survey(histogram(chosen), counting.window)[1]
+    blur = survey(histogram(chosen))[1]
     mixture = fit_mixture(chosen.azimuth, chosen.weight * (TOTAL / chosen.weight.sum()), counting.prior(blur))
     talkers = np.flatnonzero(mixture.mass > counting.least_mass(mixture, blur))
     own = (histogram(Observations(chosen.azimuth, chosen.weight * (mixture.labels == t))) for t in talkers)

@@ -9,6 +9,7 @@ from ssl_bnp.evaluation.metrics import ClipScore
 from ssl_bnp.evaluation.reproduction.experiments import (
     COUNTING,
     CROSS_BASELINES,
+    DISTANCE,
     NOISE_LEVEL,
     NOISE_TYPES,
     PAIRS,
@@ -30,7 +31,7 @@ _FIVE = (*RING_BASELINES, "ahb")
 def _ranked(figures: dict[str, float], unit: str, *, best: Callable[..., float]) -> str:
     sign = 1 if best is min else -1
     order = sorted(figures, key=lambda name: np.nan_to_num(sign * figures[name], nan=math.inf))
-    return ", ".join(f"{name} {figures[name]:.1f}{unit}" for name in order)
+    return ", ".join(f"{name} {figures[name]:.{2 if unit == '°' else 1}f}{unit}" for name in order)
 
 
 def _leads(
@@ -94,6 +95,7 @@ def _noise(outcome: Outcome) -> list[Finding]:
         100 * outcome.score([Condition(RING, t, 0.3, 0)], "ahb").success for t in PUBLISHED_SUCCESS_AT_0_DB
     ]
     close = math.degrees(outcome.score([Condition(RING, PAIRS[30], 0.3, 0)], "ahb").rmse)
+    apart = {gap: outcome.score([p[gap] for p in DISTANCE.panels.values()], "ahb").success for gap in PAIRS}
     under = [outcome.score([each], "ahb").rmse < math.radians(5) for each in NOISE_TYPES.conditions]
     return [
         (
@@ -102,6 +104,11 @@ def _noise(outcome: Outcome) -> list[Finding]:
             all(own >= paper for own, paper in zip(ours, published)),
         ),
         ("0 dB: an RMSE of about 5° for talkers 30° apart", f"{close:.1f}°", close < 5.5),
+        (
+            "Good for most separations from 180° to 20° (taken as over 50% success at all but one)",
+            ", ".join(f"{100 * success:.0f}% at {gap}°" for gap, success in apart.items()),
+            sorted(apart.values())[1] > 0.5,
+        ),
         (
             "Noise types: an RMSE under 5° in all conditions but one",
             f"in {sum(under)} of {len(under)}",

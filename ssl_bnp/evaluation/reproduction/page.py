@@ -5,7 +5,8 @@ PAGE = """\
 
 `ssl-bnp reproduce SPEECH_FOLDER --trials $trials --seed $seed` wrote this page, its figures and
 [every cell as CSV]($folder/scores.csv). The speech is $speech.
-`ahb` and `dma` are the papers' methods as [this package has them](methods.md), and `$default` is its default.
+`ahb` and `dma` are the papers' methods as this package has them, and `$default` is its default.
+The package's `docs/methods.md` describes the papers' methods and the baselines.
 
 ## How to read it
 
@@ -15,9 +16,10 @@ PAGE = """\
   of RMSE. So a method can lower its RMSE by missing hard talkers: read the two together.
 - **RMSE with misses** takes every true talker: its distance to the estimate paired with it, however far;
   to the nearest one if there are too few; 180° if there is none. The papers do not say which kind theirs is.
-- The circular-harmonics baselines, NormMUSIC and SRP-PHAT are **told the count**. MP, LPC, PS and EM are
-  told that it is at most four. `ahb`, `dma`, `$default` and BNP are told nothing.
-- Every system hears the same audio. [The baselines](methods.md#baselines) were tuned as the methods were.
+- The circular-harmonics baselines, NormMUSIC and SRP-PHAT are **told the count**. The source-counting
+  baselines are **told the room**, with settings tuned for each, and all but BNP that the count is at most
+  four. `ahb`, `dma` and `$default` are told nothing, and have one setting for every room.
+- Every system hears the same audio. The baselines were tuned on the same audio as the papers' methods.
 
 The rooms, arrays and levels are the papers'. The speech is not TIMIT; each talker is the least silent of
 eight excerpts from a random recording. Rooms are images up to order 20, and then a diffuse tail.
@@ -27,6 +29,8 @@ eight excerpts from a random recording. Rooms are images up to order 20, and the
 SongGong, Chen and Wang, 2021. Two seconds of speech from 2 m, in a room of 9.7 by 7.05 by 3 m.
 
 $ring_findings
+
+Figures that differ by less than their uncertainty can swap places with another seed.
 
 ### Talkers' positions (its Tables II to IV)
 
@@ -48,7 +52,8 @@ $distance
 
 ### Noise types (its figure 9)
 
-Two talkers 70° apart, RT60 0.3 s. Each microphone gets its own stretch of the noise. These stand in for
+Two talkers 70° apart, RT60 0.3 s. Each microphone gets its own stretch of the noise, and the SNR is over
+the whole band, so a noise that lies in a narrow one does little harm. These stand in for
 the NOISEX-92 recordings: $stand_ins.
 Success / RMSE, over SNRs from 0 to 20 dB:
 

@@ -104,7 +104,7 @@ def _ablation(outcome: Outcome) -> str:
         [name or "whole", *(_cell(outcome.score(each, name or method)) for method, each in columns.values())]
         for name in ("", *ABLATIONS)
     )
-    return _table(["", *columns], rows)
+    return _table(["variant", *columns], rows)
 
 
 def _write_csv(outcome: Outcome, path: Path) -> None:

@@ -49,7 +49,7 @@ def _work(studio: Studio, job: Job) -> list[Answer]:
     scene, number = job
     answers = []
     for (condition, systems), (audio, truth) in zip(scene.items(), studio.record(list(scene), number)):
-        trial = Trial(condition.paper, audio, len(truth))
+        trial = Trial(condition.paper, audio, len(truth), condition.rt60)
         answers += [(condition, name, trial.answer(name).tolist(), truth.tolist()) for name in systems]
     return answers
 

@@ -8,7 +8,8 @@ import numpy as np
 from ssl_bnp.clips import localize
 from ssl_bnp.directions.intensity import HIGHEST_KR, Intensity
 from ssl_bnp.directions.ring import Ring, find_ring
-from ssl_bnp.evaluation.baselines import counters, harmonic
+from ssl_bnp.evaluation.baselines import harmonic
+from ssl_bnp.evaluation.baselines.counters import COUNTERS
 from ssl_bnp.evaluation.baselines.pyroom import Pyroom
 from ssl_bnp.evaluation.reproduction.ablation import ablated
 from ssl_bnp.evaluation.reproduction.experiments import ABLATIONS, CROSS, PEERS, RING, Paper
@@ -18,19 +19,13 @@ from ssl_bnp.methods.papers import FRAMES, band
 from ssl_bnp.spectra import Stft
 from ssl_bnp.weights.reliability import Cues
 
+_DRY = 0.3  # s of RT60
 _METHODS = {RING: ahb, CROSS: dma}
 _HARMONIC = {
     "TF-CHB": harmonic.TfChb,
     "TF-AHB": harmonic.TfAhb,
     "CH-SS-PIV": harmonic.SubspacePiv,
     "DPD-MUSIC": harmonic.DpdMusic,
-}
-_COUNTERS = {
-    "BNP": counters.plain_bnp,
-    "MP": counters.matching_pursuit,
-    "LPC": counters.linear_prediction,
-    "PS": counters.peak_search,
-    "EM": counters.expectation_maximization,
 }
 _PEER_BANDS = {  # Hz, and the stride through their bins
     (RING, "NormMUSIC"): (3000, 7800, 3),
@@ -56,7 +51,7 @@ def _told_the_count(name: str, paper: Paper) -> Pyroom | harmonic.Baseline:
     if name in _HARMONIC:
         return _HARMONIC[name](_ring(paper), stft.frequencies)
     low, high, stride = _PEER_BANDS[paper, name]
-    bins = np.arange(*np.searchsorted(stft.frequencies, [low, high]), stride)
+    bins = np.flatnonzero((stft.frequencies >= low) & (stft.frequencies < high))[::stride]
     return Pyroom(name.removesuffix("-PHAT"), microphones(paper), RATE, 2 * stft.hop, bins)
 
 
@@ -65,13 +60,14 @@ class Trial:
     paper: Paper
     audio: np.ndarray  # (mics, samples)
     count: int
+    rt60: float
 
     def answer(self, system: str) -> np.ndarray:
         """The azimuths that `system` finds, in radians."""
         if system in _HARMONIC or system in PEERS:
             return _told_the_count(system, self.paper)(self._spectra, self.count)
-        if system in _COUNTERS:
-            return _COUNTERS[system](*self._intensity)
+        if system in COUNTERS:
+            return COUNTERS[system][self.rt60 > _DRY](*self._intensity)
         if system in ABLATIONS:
             return ablated(system, self._cues, _METHODS[self.paper].RECIPE)
         result = localize(self.audio.T, RATE, microphones(self.paper), method=system)
