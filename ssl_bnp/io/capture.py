@@ -50,8 +50,10 @@ class Capture:
 
     def _hand_over(self, samples: np.ndarray, count: int, times: Any, status: Any) -> None:
         age = times.currentTime - times.inputBufferAdcTime
-        if not (times.inputBufferAdcTime and 0 < age < BACKLOG_SECONDS):  # some drivers give no times
-            age = count / self.source.sample_rate
+        duration = count / self.source.sample_rate
+        # Some drivers give no times, and some give times that would end the block in the future.
+        if not (times.inputBufferAdcTime and duration < age < BACKLOG_SECONDS):
+            age = duration
         self._blocks.put(Block(samples.copy(), time.monotonic() - age, self._position, status.input_overflow))
         self._position += count
         if self._blocks.qsize() > self._most:

@@ -88,7 +88,7 @@ class BaseNode(Node):
         self.create_timer(1 / TICKS_A_SECOND, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def create_publisher(self, *arguments: Any, **options: Any) -> Any:
-        """Without the default QoS warnings, which subscribers give too: each slows the executor's every wait."""
+        """Without the default QoS warnings, which subscribers give too: they slow the executor's waits."""
         options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
         return super().create_publisher(*arguments, **options)
 

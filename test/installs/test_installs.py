@@ -12,7 +12,7 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 SCENE = """
-duration: 3
+duration: 6
 room: {size: [5, 4, 3], rt60: 0.2}
 array: {model: respeaker_usb, position: [2, 2, 1]}
 talkers: [{speech: john, position: [3, 3, 1.2]}]

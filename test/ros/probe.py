@@ -110,6 +110,11 @@ class Probe(ExitStack):
         self.node.create_subscription(kind, topic, lambda message: messages.append(message), qos)
         return messages
 
+    def wait_for_node(self, node, last_topic):
+        """Discovery can take seconds. Afterwards, what the test listens to is heard from its first message."""
+        self.wait(lambda: self.node.count_publishers(f"{self.namespace}/{last_topic}"))
+        self.status(node)
+
     def publisher(self, kind, topic, qos=100):
         """One that has a subscriber."""
         publisher = self.node.create_publisher(kind, topic, qos)

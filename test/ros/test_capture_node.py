@@ -10,9 +10,11 @@ from ssl_bnp.msg import AudioFrame, SpeakerArray
 
 
 def test_plays_a_file_whole_with_one_channel_as_mono_and_then_ends(ros, tmp_path):
-    audio, mono = ros.listen(AudioFrame, "audio"), ros.listen(AudioFrame, "audio_mono")
     file = talk_file(tmp_path / "a talk é.wav", 0, seconds=1.0)
-    assert ros.wait_for_exit(ros.start("capture", file=file, mono_channel=2, frame_id="head")) == 0
+    capture = ros.start("capture", file=file, mono_channel=2, frame_id="head")
+    ros.wait_for_node("capture", "audio_mono")
+    audio, mono = ros.listen(AudioFrame, "audio"), ros.listen(AudioFrame, "audio_mono")
+    assert ros.wait_for_exit(capture) == 0
     ended = ros.node.get_clock().now().nanoseconds
     ros.wait(lambda: len(audio) == 16 and mono and mono[-1].first_sample == audio[-1].first_sample)
 

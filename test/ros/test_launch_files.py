@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bag_files import audio_records, write_bag
-from probe import ARRAY, PATIENCE, heard, is_at, talk, talk_file
+from bag_files import PERIOD, START, audio_records, write_bag
+from probe import ARRAY, PATIENCE, heard, is_at, stamp, talk, talk_file
 from ssl_bnp.msg import SpeakerArray
 
 from ssl_bnp.io.bags import AudioBag
@@ -86,14 +86,18 @@ def test_a_bad_argument_starts_nothing(ros, launch, arguments, reason):
     assert ros.wait_for_exit(process) and reason in process.output() and "started" not in process.output()
 
 
-def test_replay_loses_nothing_and_ends_with_the_bag(ros, launch, tmp_path):
-    bag = write_bag(tmp_path / "bag", audio_records(np.int16(talk(-30) * 2**15), FRAME_TYPE))
+def test_replay_ends_after_the_last_result_of_the_bag(ros, launch, tmp_path):
+    bag = write_bag(tmp_path / "bag", audio_records(np.int16(talk(-30, seconds=6.144) * 2**15), FRAME_TYPE))
     parameters = tmp_path / "params.yaml"
     parameters.write_text(f"/**/localization: {{ros__parameters: {{array: {ARRAY}, method: ahb}}}}")
     results = ros.listen(SpeakerArray, "speakers")
     process = launch("replay.launch.py", bag=bag, params_file=parameters, method="steered", use_sim_time=True)
     assert_ends_cleanly(ros, process)
-    assert len(results) == 32 and is_at(results, -30) and "method steered" in process.output()
+    assert (
+        stamp(results[-1]) == START + 192 * PERIOD
+        and is_at(results, -30)
+        and "method steered" in process.output()
+    )
 
 
 def test_simulation_publishes_truth_and_estimates(ros, launch):

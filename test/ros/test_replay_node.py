@@ -34,8 +34,10 @@ def test_the_node_gives_what_the_command_gives_and_loses_no_frame(ros, tmp_path,
 
     results = ros.listen(SpeakerArray, "speakers")
     replay = ros.start("replay", bag=bag, rate=0)
-    ros.status("replay", lambda status: status["frames_sent"] == 0)
-    ros.start("localization", array=ARRAY, max_delay=0)
+    ros.start("localization", max_delay=0)
+    ros.wait_for_node("localization", "speakers")
+    assert ros.status("replay")["frames_sent"] == 0, "without an array, localization has not subscribed"
+    assert ros.set("localization", "array", ARRAY).successful
     assert ros.wait_for_exit(replay) == 0
     ros.wait(lambda: len(results) >= 128)
     status = ros.status("localization")
@@ -55,6 +57,7 @@ def test_loops_on_simulated_time_and_starts_each_pass_afresh(ros, tmp_path):
     bag = write_bag(tmp_path / "bag", records(talk(45)))
     results, clock = ros.listen(SpeakerArray, "speakers"), ros.listen(Clock, "/clock")
     ros.start("localization", array=ARRAY, max_delay=0, use_sim_time=True)
+    ros.wait_for_node("localization", "speakers")
     ros.start("replay", bag=bag, rate=4, loop=True, use_sim_time=True)
     ros.wait(lambda: len(results) >= 64 and clock)
     first, second = results[:32], results[32:64]

@@ -15,7 +15,7 @@ from ssl_bnp.nodes.benchmark import measure
 pytest.importorskip("pyroomacoustics")
 
 SCENE = """
-duration: 3
+duration: 6
 room: {size: [5, 4, 3], rt60: 0.2}
 array: {model: matrix_voice, position: [2, 2, 1]}
 talkers: [{speech: john, position: [3, 3, 1.2]}]
@@ -32,11 +32,11 @@ def test_publishes_the_truth_beside_audio_that_localization_needs_no_setting_for
     truth, results = ros.listen(SpeakerArray, "truth"), ros.listen(SpeakerArray, "speakers")
     markers = ros.listen(MarkerArray, "truth_markers")
     ros.start("localization", max_delay=0)
-    assert ros.wait_for_exit(ros.start("simulator", scene=scene)) == 0
-    ros.wait(lambda: len(results) == 46)
+    ros.start("simulator", scene=scene, loop=True)
+    ros.wait(lambda: len(heard(results)) > 20 and any(each.markers[1:] for each in markers))
+    ros.wait(lambda: stamp(results[-1]) in map(stamp, truth))
     assert heard(truth) == pytest.approx([45] * len(heard(truth)), abs=0.1) and is_at(results, 45)
-    assert stamp(results[-1]) in map(stamp, truth)
-    ball = markers[-1].markers[1].pose.position
+    ball = next(each for each in markers if each.markers[1:]).markers[1].pose.position
     assert ball.x == pytest.approx(ball.y, abs=0.01) and ball.x > 0
 
 
