@@ -6,7 +6,8 @@ demo: setup
 	@scripts/run install/ssl_bnp/lib/ssl_bnp/demo $(SCENE)
 
 # make test ARGS="-k bag"
-test: setup
+test:
+	@scripts/setup requirements/apt-test.txt
 	@scripts/run python test/ros/message_packages.py
 	scripts/run pytest $(ARGS)
 

@@ -1,6 +1,7 @@
 """Fixtures that several test files share."""
 
 import os
+import signal
 import subprocess
 import tempfile
 import time
@@ -54,6 +55,10 @@ class SoundCard:
     def stall(self, stalled=True):
         """Stay listed and open, but deliver nothing."""
         self._pactl("suspend-sink", "array", str(int(stalled)))
+
+    def freeze(self):
+        """Answer nothing, so that calls into the driver hang."""
+        self._server.send_signal(signal.SIGSTOP)
 
     def play(self, path):
         """Start to play a 6-channel audio file into the microphones, and return the player's process."""

@@ -1,8 +1,10 @@
 """What the nodes share: checked parameters, a worker thread, diagnostics, and a clean end."""
 
 import gc
+import os
 import re
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -78,7 +80,9 @@ class BaseNode(Node):
             except InvalidParameterValueException as error:
                 reason = str(error).rpartition("Reason: ")[2]
                 raise InputError(reason.removesuffix(f": {setting.name}")) from error
-            self.values[setting.name] = checked(setting, declared.value)
+            # An empty list in a parameter file arrives as no value.
+            given = setting.default if declared.value is None else declared.value
+            self.values[setting.name] = checked(setting, given)
         self.add_on_set_parameters_callback(self._on_parameters)
         self._problems: dict[str, _Problem] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -158,7 +162,7 @@ class BaseNode(Node):
                 del self._problems[kind]
         status = DiagnosticStatus(
             level=max((problem.level for problem in problems), default=DiagnosticStatus.OK),
-            name=f"ssl_bnp: {self.get_fully_qualified_name()}",
+            name=self.get_fully_qualified_name().lstrip("/"),
             message="; ".join(problem.text for problem in problems) or "OK",
             hardware_id=self.hardware_id,
             values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
@@ -174,7 +178,11 @@ def run(create: Callable[[], BaseNode]) -> int:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # an argument or a parameter file that ROS cannot parse
+        print(error, file=sys.stderr)
+        return REFUSED
     status = 0
 
     def guarded(action: Callable[[], Any]) -> Any:
@@ -198,11 +206,13 @@ def run(create: Callable[[], BaseNode]) -> int:
         executor.add_node(node)
         worker = threading.Thread(target=guarded, args=[node.work], daemon=True)
         worker.start()
-        while worker.is_alive() and not signals:
+        while worker.is_alive() and not (signals or node.stopping.is_set()):
             executor.spin_once()
         node.stopping.set()
         worker.join(3.0)
         executor.shutdown()
         node.destroy_node()
+        if worker.is_alive():
+            os._exit(0 if signals else 1)  # it is stuck in a driver, whose exit handler would be too
     rclpy.shutdown()
     return status

@@ -55,7 +55,7 @@ def _run(node: Node, preset: str, seconds: float) -> dict[str, float]:
 
     def on_diagnostics(message: DiagnosticArray) -> None:
         for status in message.status:
-            if status.name.endswith(f"{namespace}/localization"):
+            if f"/{status.name}" == f"{namespace}/localization":
                 figures.update((pair.key, pair.value) for pair in status.values)
 
     def spin(duration: float, until: object = False) -> None:

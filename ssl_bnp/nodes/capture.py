@@ -7,7 +7,7 @@ from ssl_bnp.io.audio_files import AudioFile
 from ssl_bnp.io.capture import Capture
 from ssl_bnp.io.devices import choose_input, list_devices
 from ssl_bnp.io.pcm import SECOND
-from ssl_bnp.nodes.base import Values, run
+from ssl_bnp.nodes.base import TICKS_A_SECOND, Values, run
 from ssl_bnp.nodes.parameters import chosen_array
 from ssl_bnp.nodes.sample_clock import SampleClock
 from ssl_bnp.nodes.source import SourceNode
@@ -15,6 +15,7 @@ from ssl_bnp.settings import SAMPLE_RATE
 
 STALL = 1.0  # s without audio
 RETRY = 0.5  # s
+HANGS, GIVE_UP = 4, 20  # s for which a call into PortAudio has not returned
 _OF_THE_STREAM = ("array", "channels", "device", "file", "frame_duration", "sample_rate")
 
 
@@ -23,6 +24,9 @@ class CaptureNode(SourceNode):
         super().__init__("capture")
         self._lasting_names: dict[str, str] = {}  # a device's number changes when it is plugged in again
         self._overflows = 0
+        self._ticks_waited = (
+            0  # for the device; not seconds, which also pass while the whole node stands still
+        )
 
     def configure(self, values: Values) -> None:
         chosen_array(values)
@@ -34,7 +38,7 @@ class CaptureNode(SourceNode):
 
     def work(self) -> None:
         while not self.stopping.is_set():
-            values = self.values
+            values, self._ticks_waited = self.values, 0
             try:
                 if not values["file"]:
                     self._capture(values)
@@ -44,6 +48,15 @@ class CaptureNode(SourceNode):
             except InputError as error:
                 self.report(str(error), error=True)
                 self.stopping.wait(RETRY)
+
+    def tick(self) -> None:
+        super().tick()
+        self._ticks_waited = 0 if self.values["file"] else self._ticks_waited + 1
+        if self._ticks_waited > GIVE_UP * TICKS_A_SECOND:
+            self.report("PortAudio still hangs: ending, so that a new process can try", error=True)
+            self.stopping.set()
+        elif self._ticks_waited > HANGS * TICKS_A_SECOND:
+            self.report("no audio: PortAudio hangs on the device", error=True)
 
     def figures(self) -> Values:
         return super().figures() | {"overflows": self._overflows}
@@ -91,6 +104,7 @@ class CaptureNode(SourceNode):
                 lost += clock.missing(block.first_sample + lost, observed)
             first_sample = block.first_sample + lost
             self.send(block.samples, rate, first_sample, clock.stamp(first_sample, observed))
+            self._ticks_waited = 0
             block = capture.read(STALL)
 
 

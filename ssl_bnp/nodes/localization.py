@@ -41,7 +41,7 @@ class LocalizationNode(BaseNode):
         self._stream: FrameStream | None = None
         self._stream_values: Values | None = None
         self._announced: String | None = None
-        self._refusal = ""  # why there is no stream
+        self._refused = False
         self._audio: Inlet | None = None
         self._info: Inlet | None = None
         self._turning: Turning | None = None
@@ -76,7 +76,7 @@ class LocalizationNode(BaseNode):
         if array is not None and stream_values != self._stream_values:
             self._start_stream(array, options)
             self._stream_values = stream_values
-        self._backlog.max_delay, self._refusal = values["max_delay"], ""
+        self._backlog.max_delay, self._refused = values["max_delay"], False
 
     def _start_stream(self, array: MicArray, options: Values) -> None:
         with self._lock:
@@ -93,8 +93,8 @@ class LocalizationNode(BaseNode):
         try:
             self.configure(self.values)
         except InputError as error:
-            self._refusal = str(error)
-            self.report(self._refusal, error=True)
+            self._refused = True
+            self.report(str(error), error=True)
 
     def _on_geometry(self, message: String) -> None:
         if message != self._announced:
@@ -136,8 +136,8 @@ class LocalizationNode(BaseNode):
         self._backlog.put((frame, self._robot_speaks or self._paused), frame.samples.nbytes)
 
     def tick(self) -> None:
-        if self._refusal:
-            self.report(self._refusal, error=True)
+        if self._refused:
+            self._try_to_configure()  # the array's file may have been mended
         elif time.monotonic() - self._heard > PATIENCE:
             absent = f"no audio on {self._audio.name}" if self._audio else "no array is known: set array"
             self.report(absent)

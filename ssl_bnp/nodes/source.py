@@ -66,8 +66,6 @@ class SourceNode(BaseNode):
                     start, due = start - left, due - left
                 elif self.stopping.wait(min(left / SECOND, POLL)):
                     return
-                if not self.now():
-                    self.report("use_sim_time is set, but nothing has come on /clock")
             yield self.send(block, sample_rate, position, start + position * SECOND // sample_rate)
             position += len(block)
             if self.stopping.is_set():
@@ -76,6 +74,10 @@ class SourceNode(BaseNode):
     def flush(self) -> None:
         """Give the last frames time to arrive before the node ends."""
         self._audio.wait_for_all_acked(Duration(seconds=1))
+
+    def tick(self) -> None:
+        if not self.now():
+            self.report("use_sim_time is set, but nothing has come on /clock")
 
     def figures(self) -> Values:
         return {

@@ -2,8 +2,14 @@
 
 import os
 import secrets
+import warnings
+from importlib.util import find_spec
 
 import pytest
+
+if missing := [name for name in ("rclpy", "pyroomacoustics") if not find_spec(name)]:
+    collect_ignore_glob = ["*"]
+    warnings.warn(f"the nodes are not tested without {missing[0]}; `make test` installs it", stacklevel=1)
 
 # Before rclpy starts: the tests' traffic stays on this machine, and away from a robot's domain.
 os.environ["ROS_DOMAIN_ID"] = str(30 + secrets.randbelow(50))

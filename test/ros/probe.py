@@ -111,7 +111,7 @@ class Probe(ExitStack):
         return messages
 
     def wait_for_node(self, node, last_topic):
-        """Discovery can take seconds. Afterwards, what the test listens to is heard from its first message."""
+        """Discovery can take seconds. After it, what the test listens to is heard from its first message."""
         self.wait(lambda: self.node.count_publishers(f"{self.namespace}/{last_topic}"))
         self.status(node)
 
@@ -154,7 +154,7 @@ class Probe(ExitStack):
                     pair.key: ast.literal_eval(pair.value.replace("nan", "None")) for pair in status.values
                 }
                 figures |= {"level": ord(status.level), "message": status.message}
-                if status.name == f"ssl_bnp: {self.namespace}/{node}" and condition(figures):
+                if f"/{status.name}" == f"{self.namespace}/{node}" and condition(figures):
                     return figures
             return None
 

@@ -76,6 +76,15 @@ def test_resumes_after_the_array_is_missing_unplugged_or_stalled(ros, sound_card
     assert "no audio" in fails_and_resumes(sound_card.stall, lambda: sound_card.stall(False))
 
 
+def test_says_when_the_driver_hangs_and_still_ends_on_ctrl_c(ros, sound_card):
+    capture = ros.start("capture", env=sound_card.env)
+    ros.status("capture", lambda status: status["frames_sent"])
+    sound_card.freeze()
+    ros.wait_for_log("PortAudio hangs")
+    capture.send_signal(signal.SIGINT)
+    assert ros.wait_for_exit(capture) == 0
+
+
 def test_an_unknown_device_is_answered_with_those_that_exist(ros, sound_card):
     audio = ros.listen(AudioFrame, "audio")
     ros.start("capture", env=sound_card.env, device="webcam")

@@ -125,6 +125,16 @@ def test_does_not_start_with_a_parameter_out_of_range(ros):
     assert "hold_time out of range" in ros.log
 
 
+def test_a_parameter_file_may_hold_an_empty_list_and_one_that_ros_cannot_parse_is_named(ros, tmp_path):
+    file = tmp_path / "params.yaml"
+    file.write_text(f"/**: {{ros__parameters: {{array: {ARRAY}, channels: []}}}}")
+    ros.start("localization", "--params-file", str(file))
+    ros.wait_for_log("localizing with")
+    file.write_text("/**: {ros__parameters: {ignored_sectors_deg: [10, 20.5]}}")
+    assert ros.wait_for_exit(ros.start("localization", "--params-file", str(file), may_fail=True)) == 2
+    assert "params.yaml" in ros.log
+
+
 def test_takes_audio_from_a_best_effort_publisher(ros):
     feed = Feed(ros, qos=qos_profile_sensor_data)
     waiting = iter(frames(np.tile(talk(0), (50, 1))))

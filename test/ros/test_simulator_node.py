@@ -12,8 +12,6 @@ from visualization_msgs.msg import MarkerArray
 
 from ssl_bnp.nodes.benchmark import measure
 
-pytest.importorskip("pyroomacoustics")
-
 SCENE = """
 duration: 6
 room: {size: [5, 4, 3], rt60: 0.2}
