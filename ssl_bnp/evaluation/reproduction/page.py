@@ -19,7 +19,8 @@ The package's `docs/methods.md` describes the papers' methods and the baselines.
 - The circular-harmonics baselines, NormMUSIC and SRP-PHAT are **told the count**. The source-counting
   baselines are **told the room**, with settings tuned for each, and all but BNP that the count is at most
   four. `ahb`, `dma` and `$default` are told nothing, and have one setting for every room.
-- Every system hears the same audio. The baselines were tuned on the same audio as the papers' methods.
+- Every system hears the same audio. The baselines were tuned on the same audio as the papers' methods,
+  their band and their share of the loudest bins included, so they may be stronger than the papers' own.
 
 The rooms, arrays and levels are the papers'. The speech is not TIMIT; each talker is the least silent of
 eight excerpts from a random recording. Rooms are images up to order 20, and then a diffuse tail.
