@@ -24,6 +24,7 @@ class Candidate:
     strength: float  # orders the talkers; any scale
     elevation: float = math.nan
     elevation_std: float = math.nan
+    step_std: float | None = None  # of `azimuth`, by what this step of a stream adds to the earlier ones
 
 
 @dataclass(frozen=True)

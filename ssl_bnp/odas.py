@@ -20,7 +20,7 @@ def read_odas(path: Path) -> MicArray:
     """Positions, channel map, channel count and sample rate. ODAS counts channels from 1."""
     text = read_text(path)
     try:
-        config = _parse(text)
+        config = parse_config(text)
         microphones: Any = [[float(x) for x in mic["mu"]] for mic in config["general"]["mics"]]
         channels = tuple(int(channel) - 1 for channel in config["mapping"]["map"])
         count, rate = int(config["raw"]["nChannels"]), int(config["raw"]["fS"])
@@ -35,7 +35,7 @@ def read_odas(path: Path) -> MicArray:
         raise InputError(f"{path}: mu, map, nChannels and fS must hold plain numbers") from error
 
 
-def _parse(text: str) -> Any:
+def parse_config(text: str) -> Any:
     """Groups become dicts, lists and arrays become lists, and values stay text."""
     stack: list[list[Any]] = [[]]
     for token in filter(None, _TOKEN.findall(text)):

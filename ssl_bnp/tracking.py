@@ -16,6 +16,7 @@ _KEEP = 0.6  # the share of `min_confidence` that keeps a talker speaking
 _FIRST_RATE = math.radians(8)  # per s: how fast a new talker may be moving
 _SWERVE = math.radians(12) ** 2  # growth of the rate's variance, per s
 _FIDGET = math.radians(1.5) ** 2  # growth of the azimuth's variance, per s
+_TRAIL = 0.6  # s
 _STOPPING = 1.0  # s: a silent walker is taken to slow down
 _PASSING_RATE = math.radians(8)  # per s: two talkers who close in this fast are passing each other
 _LONGEST_PASS = 2.0  # s
@@ -51,7 +52,7 @@ class _Track:
 
     def measure(self, candidate: Candidate, time: float) -> None:
         # Candidates in a row share most of their audio, so each says less than its deviation suggests.
-        total = self.variance + 2 * candidate.azimuth_std**2
+        total = self.variance + (candidate.step_std or 1.4 * candidate.azimuth_std) ** 2
         surprise = wrap(candidate.azimuth - self.azimuth)
         gain, rate_gain = self.variance / total, self.covariance / total
         self.azimuth = wrap(self.azimuth + gain * surprise)
@@ -69,6 +70,11 @@ class _Track:
             share = 1 / (1 + 3 * (candidate.elevation_std / self.elevation_std) ** 2)
             self.elevation += share * (candidate.elevation - self.elevation)
             self.elevation_std += share * (candidate.elevation_std - self.elevation_std)
+
+    def is_near(self, candidate: Candidate) -> bool:
+        """A walker's candidate stays behind while they pause, so the way that they came counts as near."""
+        behind = -_TRAIL * self.rate
+        return min(behind, 0) - _GATE < wrap(candidate.azimuth - self.azimuth) < max(behind, 0) + _GATE
 
     def mismatch(self, candidate: Candidate) -> float:
         """Negative log-likelihood, in favour of tracks that have been heard for long."""
@@ -120,7 +126,7 @@ class Tracker:
             (track.mismatch(candidate), number, index)
             for number, candidate in enumerate(candidates)
             for index, track in enumerate(self._tracks)
-            if abs(wrap(candidate.azimuth - track.azimuth)) < _GATE and self._surplus(track, candidate) >= 0
+            if track.is_near(candidate) and self._surplus(track, candidate) >= 0
         )
         chosen: dict[int, _Track] = {}
         for _, number, index in pairs:

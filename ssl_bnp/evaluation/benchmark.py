@@ -1,0 +1,118 @@
+"""Times the library and the command. Things that are compared run in turns, and each figure is a median."""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from ssl_bnp.angles import unit_vectors
+from ssl_bnp.arrays import load_array
+from ssl_bnp.clips import localize
+from ssl_bnp.evaluation.odas_peer import Odas
+from ssl_bnp.localizer import Localizer
+from ssl_bnp.simulation.rooms import Room
+from ssl_bnp.simulation.sounds import add_noise
+from ssl_bnp.simulation.speech import VOICES, load_voice
+
+Row = tuple[str, str]  # what was timed, and the figure
+RATE = 16000
+_RADII = {4: 0.032, 8: 0.0525, 12: 0.05, 16: 0.05, 32: 0.05}  # of the ring with so many microphones
+_CENTRE = np.array([3.1, 2.4, 1.1])
+
+
+def _ring(count: int) -> np.ndarray:
+    return _RADII[count] * unit_vectors(2 * np.pi * np.arange(count) / count)
+
+
+def _two_talkers(microphones: np.ndarray, seconds: float, sample_rate: int = RATE) -> np.ndarray:
+    """Both speak throughout, in a room of RT60 0.4 s. Shape (samples, mics)."""
+    room = Room((6.5, 5.0, 2.9), 0.4, _CENTRE + microphones, sample_rate, max_order=12)
+    voices = [np.resize(load_voice(name, sample_rate), round(seconds * sample_rate)) for name in VOICES[:2]]
+    clean = room.record(voices, list(_CENTRE + 1.7 * unit_vectors(np.array([0.6, 2.7]), 0.2)))
+    return np.ascontiguousarray(0.03 * add_noise(clean, np.random.default_rng(0).normal(size=clean.shape), 25).T)
+
+
+def _cpu_share(localizer: Localizer, audio: np.ndarray, block_seconds: float = 0.032) -> float:
+    """CPU seconds of all threads for a second of audio."""
+    size, start = round(block_seconds * localizer.sample_rate), time.process_time()
+    for first in range(0, len(audio), size):
+        localizer.push(audio[first : first + size])
+    return (time.process_time() - start) * localizer.sample_rate / len(audio)
+
+
+def _wall_time(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+class Benchmark:
+    def __init__(self, seconds: float, repeats: int) -> None:
+        """Streams last `seconds`."""
+        self._seconds, self._repeats = seconds, repeats
+        self._audio = cache(lambda count: _two_talkers(_ring(count), seconds))
+
+    def _in_turns(self, *timers: Callable[[], float]) -> np.ndarray:
+        """Shape (timers, repeats), after a round to warm up."""
+        return np.transpose([[timer() for timer in timers] for _ in range(self._repeats + 1)][1:])
+
+    def _stream(self, count: int) -> Callable[[], float]:
+        return partial(_cpu_share, Localizer(_ring(count), RATE), self._audio(count))
+
+    def streams(self, odas: Odas | None) -> Iterator[Row]:
+        for count in _RADII:
+            peers = [partial(odas.cpu_share, self._audio(count), _ring(count), RATE)] if odas and count <= 12 else []
+            own, *others = self._in_turns(self._stream(count), *peers)
+            beside = [f"; ODAS {1e3 * np.median(t):.1f}, ratio {np.median(own / t):.2f}" for t in others]
+            yield f"Stream, {count} microphones", f"{1e3 * np.median(own):.1f} ms of CPU a second{''.join(beside)}"
+        for method in ("ahb", "dma"):
+            microphones = load_array(f"{method}_paper").microphones
+            audio = _two_talkers(microphones, self._seconds)
+            times = self._in_turns(partial(_cpu_share, Localizer(microphones, RATE, method=method), audio))
+            yield f"Stream, `{method}` on its paper's array", f"{1e3 * np.median(times):.1f} ms of CPU a second"
+
+    def formats(self) -> Iterator[Row]:
+        ring = _ring(8)
+        usual, short, fast = self._in_turns(
+            self._stream(8),
+            partial(_cpu_share, Localizer(ring, RATE), self._audio(8), 0.01),
+            partial(_cpu_share, Localizer(ring, 48000), _two_talkers(ring, self._seconds, 48000)),
+        )
+        yield "10 ms blocks, 8 microphones", f"{np.median(short / usual):.2f} times the CPU of 32 ms blocks"
+        yield "48 kHz, 8 microphones", f"{np.median(fast / usual):.2f} times the CPU of 16 kHz"
+
+    def clip(self) -> Iterator[Row]:
+        job = partial(localize, _two_talkers(_ring(12), 2), RATE, _ring(12))
+        yield "`localize`, 2 s of 12 channels", f"{1e3 * np.median(self._in_turns(partial(_wall_time, job))):.0f} ms"
+
+    def command(self) -> Iterator[Row]:
+        array = load_array("matrix_creator")
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "talk.wav")
+            soundfile.write(path, _two_talkers(array.microphones, 5), RATE)
+            for name, arguments in (
+                ("`ssl-bnp --help`", ["--help"]),
+                ("`ssl-bnp locate`, 5 s of 8 channels", ["locate", str(path), "--array", array.name]),
+            ):
+                command = [sys.executable, "-m", "ssl_bnp.cli", *arguments]
+                job = partial(subprocess.run, command, check=True, capture_output=True)
+                yield name, f"{np.median(self._in_turns(partial(_wall_time, job))):.2f} s"
+
+    def endurance(self, hours: float) -> Iterator[Row]:
+        """One stream, in which the array turns every few seconds so that talkers come and go."""
+        localizer, audio = Localizer(_ring(4), RATE), self._audio(4)
+        turns = cycle(np.roll(audio, quarter, axis=1) for quarter in range(4))
+        passes = max(1, round(360 * hours / self._seconds))
+        for tenth in range(1, 11):
+            share = np.median([_cpu_share(localizer, each) for each in islice(turns, passes)])
+            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            figure = f"{1e3 * share:.1f} ms of CPU a second, {pages * resource.getpagesize() / 1e6:.1f} MB"
+            yield f"One stream after {tenth * passes * self._seconds / 3600:.2g} h", figure
