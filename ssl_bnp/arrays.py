@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ssl_bnp.errors import InputError
 from ssl_bnp.geometry import MicArray, checked_positions
+from ssl_bnp.paths import user_path
 
 ArraySpec = MicArray | str | PathLike[str] | ArrayLike
 
@@ -43,10 +44,10 @@ def _load_named(name: str | PathLike[str]) -> MicArray:
 
     if isinstance(name, str) and folded(name) in preset_names():
         return read_array(PRESET_FOLDER / f"{folded(name)}.yaml", folded(name))
-    # Unlike pathlib's, these do not raise for an unknown user or an overlong name.
-    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    path = user_path(name)
     if path.suffix.lower() == ".cfg":
         return read_odas(path)
+    # Unlike pathlib's, this test does not raise for an overlong name.
     if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1 or os.path.isfile(path):  # noqa: PTH113
         return read_array(path, path.name)
     raise InputError(

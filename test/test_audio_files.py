@@ -160,3 +160,16 @@ def test_files_that_do_not_belong_together(tmp_path, audio, rate, reason):
 def test_bad_raw_format(tmp_path, raw, reason):
     with pytest.raises(InputError, match=reason):
         read(write(tmp_path / "a.wav"), raw=raw)
+
+
+def test_a_pipe_with_a_header_is_not_taken_for_raw_pcm(tmp_path):
+    data = write(tmp_path / "a.wav", AUDIO[:100]).read_bytes()
+    with pytest.raises(InputError, match="has a header"):
+        read(pipe(tmp_path, data), raw="S16_LE,16000,4")
+
+
+@pytest.mark.parametrize(("samples", "size"), [(3, 100), (12, 12), (100, 5), (100, 4)])
+def test_the_start_of_a_raw_pipe_is_kept(tmp_path, samples, size):
+    path = pipe(tmp_path, AUDIO[:samples].tobytes())
+    with AudioFile(path, raw=RawFormat.parse("FLOAT_LE,16000,4")) as file:
+        np.testing.assert_array_equal(np.vstack(list(file.blocks(size))), AUDIO[:samples])

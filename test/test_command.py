@@ -19,7 +19,9 @@ from ssl_bnp import Result, Speaker
 from ssl_bnp.cli import reports
 from ssl_bnp.cli.main import COMMANDS
 from ssl_bnp.cli.turns import Turns
+from ssl_bnp.io.audio_files import AudioFile
 from ssl_bnp.io.bag_writer import BagWriter
+from ssl_bnp.io.bags import AudioBag
 from ssl_bnp.io.pcm import SECOND, Frame
 
 ARRAY = ("--array", "respeaker_usb")
@@ -232,3 +234,24 @@ def test_turns_come_in_order_and_end_at_pauses_and_moves():
     assert abs(turns.totals[1].azimuth) == pytest.approx(math.pi, abs=0.01)
     assert turns.totals[1].seconds == pytest.approx(10.7, abs=0.1)
     assert [total.moved for total in turns.totals.values()] == [False, True]
+
+
+@pytest.mark.parametrize("as_bag", [False, True])
+def test_channels_that_alsa_filled_with_copies_are_named(audio, tmp_path, as_bag):
+    copies = np.vstack([np.zeros((20000, 6), np.float32), audio[:16000, [1, 2, 1, 2, 1, 2]]])
+    soundfile.write(tmp_path / "copies.wav", copies, 16000)
+    outcome = run(
+        "locate", write_bag(tmp_path / "bag", copies) if as_bag else tmp_path / "copies.wav", *ARRAY
+    )
+    assert outcome.err.count("channels 1, 2, 3, 4 hold copies") == 1
+
+
+def test_a_sector_past_a_turn_is_refused_in_degrees(wav):
+    assert "360 degrees" in refusal("locate", wav, *ARRAY, "--ignore", 400, 10)
+
+
+def test_a_tilde_that_the_shell_left_is_the_home_folder(audio, wav, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with AudioFile("~/talk.wav") as file, AudioBag(f"~/{write_bag(tmp_path / 'bag', audio).name}") as bag:
+        assert file.samples == sum(len(frame.samples) for frame in bag.frames()) == len(audio)
+    assert "cannot read" in refusal("simulate", "~no_such_user/scene.yaml")

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing, suppress
 
 from ssl_bnp.cli import options, reports, sources
+from ssl_bnp.cli.channel_notes import ChannelNotes
 from ssl_bnp.cli.compass import Compass
 from ssl_bnp.cli.turns import Turns
 from ssl_bnp.io.devices import Input
@@ -31,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     source = sources.chosen_input(args)
     localizer = Localizer(source.array, source.sample_rate, **options.localizer_options(args))
-    turns, dropped = Turns(), set[int]()
+    turns = Turns()
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         # Being told to end must also give the terminal back.
         stack.callback(
@@ -42,9 +43,6 @@ def run(args: argparse.Namespace) -> None:
         note = compass.note if compass else options.warn
         note(f"listening to {source.device.name} as {source.array.name}; Ctrl-C stops")
         for result in stack.enter_context(closing(_results(source, localizer, args.seconds, note))):
-            if not dropped.issuperset(result.dropped_channels):
-                dropped.update(result.dropped_channels)
-                note(reports.dropped_note(result))
             started = turns.add(result)
             turns.take_finished()
             if compass:
@@ -60,6 +58,7 @@ def _results(
     source: Input, localizer: Localizer, seconds: float, note: Callable[[str], None]
 ) -> Generator[Result, None, None]:
     position, heard, lost = 0, False, False
+    notes = ChannelNotes(source.array, note)
     for block in sources.live_blocks(source, seconds):
         if block.first_sample > position:
             localizer.skip(block.first_sample - position)
@@ -71,4 +70,7 @@ def _results(
         if not heard and position > _SILENT_SECONDS * source.sample_rate:
             heard = True
             note("the device gives only zeros; is it muted?")
-        yield from localizer.push(block.samples)
+        for result in localizer.push(block.samples):
+            notes.add(result)
+            yield result
+        notes.hear(block.samples)

@@ -56,7 +56,6 @@ class _Printer:
 
     def __init__(self, as_json: bool, seconds: float | None) -> None:
         self._as_json, self._turns, self._has_header = as_json, Turns(), False
-        self._dropped: set[int] = set()
         self._bar = tqdm(
             total=seconds,
             disable=None if seconds and seconds > _LONG else True,
@@ -74,10 +73,6 @@ class _Printer:
             print(reports.summary(self._turns), file=sys.stderr if self._as_json else sys.stdout, flush=True)
 
     def add(self, result: Result) -> None:
-        if not self._dropped.issuperset(result.dropped_channels):
-            self._dropped.update(result.dropped_channels)
-            self._bar.clear()
-            options.warn(reports.dropped_note(result))
         self._turns.add(result)
         self._print_turns(self._turns.take_finished())
         if self._as_json:

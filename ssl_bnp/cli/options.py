@@ -53,6 +53,8 @@ def add_localizer_options(parser: argparse.ArgumentParser) -> None:
 
 def localizer_options(args: argparse.Namespace) -> dict[str, Any]:
     """Keywords for `Localizer`, from the options of `add_localizer_options`."""
+    if not all(abs(edge) <= 360 for sector in args.ignore for edge in sector):
+        raise InputError("--ignore takes angles from -360 to 360 degrees")
     sectors = [(math.radians(start), math.radians(end)) for start, end in args.ignore]
     return {s.name: getattr(args, s.name) for s in LOCALIZER_SETTINGS} | {"ignored_sectors": sectors}
 

@@ -1,11 +1,15 @@
 """A recording of any kind as a stream of results."""
 
 import argparse
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from tqdm import tqdm
+
 from ssl_bnp.cli import options, sources
+from ssl_bnp.cli.channel_notes import ChannelNotes
 from ssl_bnp.clips import SHORTEST_CLIP
 from ssl_bnp.errors import InputError
 from ssl_bnp.geometry import MicArray
@@ -27,6 +31,11 @@ def open_results(
     return _open_files(args, array, stack)
 
 
+def _warn(text: str) -> None:
+    with tqdm.external_write_mode(sys.stderr):
+        options.warn(text)
+
+
 def _check_length(name: object, seconds: float) -> None:
     if seconds < SHORTEST_CLIP:
         raise InputError(f"{name} holds {seconds:.2f} s of audio; at least {SHORTEST_CLIP} s is needed")
@@ -42,11 +51,14 @@ def _open_files(
     localizer = Localizer(array, rate, **options.localizer_options(args))
 
     def results() -> Iterator[Result]:
-        position = 0
+        position, notes = 0, ChannelNotes(array, _warn)
         # A pipe may be live, and its results should not wait for a long block.
         for block in file.blocks(rate if file.samples else round(sources.LIVE_BLOCK_SECONDS * rate)):
             position += len(block)
-            yield from localizer.push(block)
+            for result in localizer.push(block):
+                notes.add(result)
+                yield result
+            notes.hear(block)
         _check_length(file.name, position / rate)
 
     return results(), file.samples and file.samples / rate
@@ -67,15 +79,17 @@ def _open_bag(
     def results() -> Iterator[Result]:
         """Times count from the first sample, and go on when the stream restarts or its clock jumps back."""
         time, last_stamp, restarts, start = 0.0, 0, 0, 0.0
-        for stamped in bag.locate(stream):
+        notes = ChannelNotes(array, _warn)
+        for stamped in bag.locate(stream, lambda frame: notes.hear(frame.samples)):
             if writer:
                 writer.write_speakers(stamped)
             if stream.counters.restarts != restarts and last_stamp:
                 start = time + max(0.0, (stamped.stamp - last_stamp) / SECOND - stamped.result.time)
             time, last_stamp, restarts = start + stamped.result.time, stamped.stamp, stream.counters.restarts
-            yield replace(stamped.result, time=time)
+            notes.add(result := replace(stamped.result, time=time))
+            yield result
         _check_length(bag.path, time)
         for problem in bag.problems(stream.counters):
-            options.warn(problem)
+            _warn(problem)
 
     return results(), bag.seconds

@@ -75,10 +75,3 @@ def summary(turns: Turns) -> str:
 def channel_list(channels: Iterable[int]) -> str:
     numbers = [str(channel) for channel in sorted(channels)]
     return f"channel{'s' * (len(numbers) != 1)} {', '.join(numbers)}"
-
-
-def dropped_note(result: Result) -> str:
-    return (
-        f"at {clock(result.time)}, left out {channel_list(result.dropped_channels)} as dead or stuck; "
-        "`ssl-bnp check` says more"
-    )

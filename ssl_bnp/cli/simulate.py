@@ -14,6 +14,7 @@ from ssl_bnp.errors import InputError
 from ssl_bnp.io.frames import StampedResult
 from ssl_bnp.io.labels import labels_beside, write_labels
 from ssl_bnp.io.pcm import SECOND, Frame
+from ssl_bnp.io.sound_streams import sound_error
 from ssl_bnp.simulation.scenes import load_scene, shipped_scenes
 from ssl_bnp.simulation.simulator import Simulator
 from ssl_bnp.spectra import step_samples
@@ -86,8 +87,8 @@ def _write_audio(simulator: Simulator, path: Path) -> None:
             ) as file:
                 for block in _blocks(simulator):
                     file.write(block)
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"cannot write {path}: {error.error_string}") from error
+        except RuntimeError as error:
+            raise InputError(f"cannot write {path}: {sound_error(error)}") from error
         scratch.replace(path)
 
 

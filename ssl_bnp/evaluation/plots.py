@@ -60,9 +60,8 @@ class Plot:
         grid = figure.add_gridspec(1, 2, width_ratios=(1.9, 1))
         self._draw_timeline(figure.add_subplot(grid[0]))
         self._draw_polar(figure.add_subplot(grid[1], projection="polar"))
-        figure.suptitle(
-            self._title.replace("$", r"\$"), fontweight="bold"
-        )  # or it would be read as a formula
+        # An unescaped dollar sign would start a formula.
+        figure.suptitle(self._title.replace("$", r"\$"), fontweight="bold")
         return figure
 
     def save(self) -> None:

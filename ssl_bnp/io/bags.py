@@ -1,6 +1,6 @@
 """The audio in a ROS 2 bag, MCAP or SQLite, read a message at a time and without ROS."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ssl_bnp.errors import InputError
 from ssl_bnp.io.frames import Counters, FrameStream, StampedResult
 from ssl_bnp.io.pcm import AUDIO_TYPES, INFO_TYPE, SECOND, Decoder, Frame
+from ssl_bnp.paths import user_path
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Connection
@@ -44,7 +45,7 @@ class AudioBag:
         from ssl_bnp.io.bag_storage import open_storages
         from ssl_bnp.io.messages import typestore
 
-        path = Path(path)
+        path = user_path(path)
         self.path = path.parent if path.name == "metadata.yaml" else path
         self.passed_over = 0  # bad messages so far
         self.first_error: str | None = None  # what was wrong with the first of them
@@ -87,12 +88,15 @@ class AudioBag:
     def frames(self) -> Iterator[Frame]:
         return (delivery.frame for delivery in self.deliveries())
 
-    def locate(self, stream: FrameStream) -> Iterator[StampedResult]:
-        """What the localization node would publish."""
+    def locate(
+        self, stream: FrameStream, watch: Callable[[Frame], object] = lambda frame: None
+    ) -> Iterator[StampedResult]:
+        """What the localization node would publish. `watch` gets each frame that fits the array."""
         for frame, _, muted in self.deliveries():
             stream.counters.received += 1
             try:
                 yield from stream.push(frame, muted=muted)
+                watch(frame)
             except InputError as error:
                 self._pass_over(error)
         if not stream.counters.used:

@@ -13,12 +13,14 @@ import soundfile
 
 from ssl_bnp.errors import InputError
 from ssl_bnp.geometry import MAX_CHANNELS
+from ssl_bnp.paths import user_path
 from ssl_bnp.settings import SAMPLE_RATE
 
 STANDARD_INPUT = "-"
 _WAV_FORMATS = ("WAV", "WAVEX", "RF64")
 _LONGEST_TAG = 16384  # bytes after the audio; more are audio that the header does not count
 _UNKNOWN_LENGTH = 2**60  # libsndfile gives more for a file that does not say
+_WHOLE_SAMPLES = 24  # bytes that samples of any width fill
 _PADDED = "S24"  # in the low three of four bytes, which libsndfile cannot read
 
 # By their names in ALSA, without the byte order.
@@ -66,14 +68,20 @@ class SoundStream:
     def __init__(self, path: str, raw: RawFormat | None, stack: ExitStack) -> None:
         self.name = "standard input" if path == STANDARD_INPUT else path
         try:
-            source = sys.stdin if path == STANDARD_INPUT else stack.enter_context(io.FileIO(path))
+            source = sys.stdin if path == STANDARD_INPUT else stack.enter_context(io.FileIO(user_path(path)))
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
         if source.isatty():
             raise InputError(f"{self.name} is a terminal; pipe audio into it, as from arecord")
         self._descriptor, self._is_pipe, self._position = source.fileno(), not source.seekable(), 0
+        self._head: soundfile.SoundFile | None = None
         if not self._is_pipe:
-            self._check_start(raw)
+            self._check_start(os.pread(self._descriptor, 4, 0), raw)
+        elif raw:
+            # A pipe's start cannot be read twice, so its samples are kept.
+            start = _read_bytes(self._descriptor, _WHOLE_SAMPLES * raw.channels)
+            self._check_start(start, raw)
+            self._head = stack.enter_context(self._open(io.BytesIO(start), raw))
         # libsndfile closes a descriptor that it cannot read, whatever it is told, so it gets its own.
         self._file = stack.enter_context(self._open(os.dup(self._descriptor), raw))
         if not raw and (raw := self._true_format()):
@@ -88,12 +96,16 @@ class SoundStream:
 
     def read(self, size: int) -> np.ndarray:
         """Float32 of shape (size, channels), or fewer at the end."""
+        dtype = "int32" if self._padded else "float32"
         try:
-            block = self._file.read(size, dtype="int32" if self._padded else "float32", always_2d=True)
+            block = (self._head or self._file).read(size, dtype, always_2d=True)
+            if self._head and len(block) < size:
+                self._head = None
+                block = np.vstack([block, self._file.read(size - len(block), dtype, always_2d=True)])
         except RuntimeError as error:
             seconds = self._position / self.sample_rate
             raise InputError(
-                f"{self.name} is damaged or cut off after {seconds:.1f} s: {_reason(error)}"
+                f"{self.name} is damaged or cut off after {seconds:.1f} s: {sound_error(error)}"
             ) from error
         self._position += len(block)
         if not len(block) and self._outlasts_header():
@@ -107,11 +119,11 @@ class SoundStream:
             raise InputError(f"{self.name} says 24 bits in 4 bytes, but its samples fill all 4")
         return (block << 8).astype(np.float32) * np.float32(2.0**-31)
 
-    def _check_start(self, raw: RawFormat | None) -> None:
-        start = os.pread(self._descriptor, 4, 0)
+    def _check_start(self, start: bytes, raw: RawFormat | None) -> None:
+        """A header that is taken for samples shifts the channels, and so turns the directions."""
         if not start:
             raise InputError(f"{self.name} is empty")
-        if raw and start in (b"RIFF", b"RF64", b"fLaC", b"OggS"):
+        if raw and start[:4] in (b"RIFF", b"RF64", b"fLaC", b"OggS"):
             raise InputError(f"{self.name} has a header that gives its format, so leave out the raw option")
 
     def _open(self, source: Any, raw: RawFormat | None) -> soundfile.SoundFile:
@@ -121,7 +133,7 @@ class SoundStream:
         except RuntimeError as error:
             formats = "WAV or OGG" if self._is_pipe else "WAV, FLAC or OGG"
             raise InputError(
-                f"cannot read {self.name} as {formats} ({_reason(error)}); "
+                f"cannot read {self.name} as {formats} ({sound_error(error)}); "
                 "for PCM without a header, give the raw option"
             ) from error
 
@@ -145,11 +157,19 @@ class SoundStream:
         """Whether a pipe has more audio after libsndfile has ended it, as arecord's has after 2 GiB."""
         if not self._is_pipe or self._file.format not in _WAV_FORMATS:
             return False
-        with os.fdopen(self._descriptor, "rb", closefd=False) as rest:
-            return len(rest.read(_LONGEST_TAG)) == _LONGEST_TAG
+        return len(_read_bytes(self._descriptor, _LONGEST_TAG)) == _LONGEST_TAG
 
 
-def _reason(error: Exception) -> str:
+def _read_bytes(descriptor: int, count: int) -> bytes:
+    """Fewer only at the end. A buffered read would take more from a pipe."""
+    data = b""
+    while len(data) < count and (more := os.read(descriptor, count - len(data))):
+        data += more
+    return data
+
+
+def sound_error(error: RuntimeError) -> str:
+    """libsndfile's reason. Before 0.11, soundfile has no error type that holds it."""
     return str(error).rpartition(": ")[2].rstrip(".")
 
 

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from ssl_bnp.arrays import ArraySpec, load_array, preset_names
 from ssl_bnp.errors import InputError
 from ssl_bnp.geometry import SPEED_OF_SOUND, MicArray
+from ssl_bnp.paths import user_path
 from ssl_bnp.settings import SAMPLE_RATE
 from ssl_bnp.simulation.rooms import shortest_rt60
 from ssl_bnp.simulation.sounds import SOUNDS
@@ -67,7 +68,7 @@ def load_scene(
     name: str | PathLike[str], *, array: ArraySpec | None = None, seed: int | None = None
 ) -> Scene:
     """A shipped scene, or that of a file. `array` and `seed` take the place of its own."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     if isinstance(name, str) and folded(name) in shipped_scenes():
         path = SHIPPED_FOLDER / f"{folded(name)}.yaml"
     elif not path.suffix and not path.is_file():
@@ -121,7 +122,7 @@ def _check_inside(field: Field, points: np.ndarray, size: np.ndarray, what: str)
 
 def _beside(field: Field) -> Path:
     """The file that `field` names, from the scene file's folder."""
-    return Path(field.file).parent / Path(field.text()).expanduser()
+    return Path(field.file).parent / user_path(field.text())
 
 
 def _mounted_array(

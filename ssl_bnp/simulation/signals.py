@@ -7,6 +7,7 @@ import numpy as np
 import soundfile
 from scipy.signal import resample_poly
 
+from ssl_bnp.io.sound_streams import sound_error
 from ssl_bnp.simulation.scenes import Scene, Source
 from ssl_bnp.simulation.sounds import SOUNDS, synthesise
 from ssl_bnp.simulation.speech import load_voice
@@ -83,8 +84,8 @@ def _read_clip(source: Source, scene: Scene) -> np.ndarray:
                     rate, frames=min(frames, file.frames), dtype="float32", always_2d=True
                 )
             ]
-    except soundfile.LibsndfileError as error:
-        raise source.field.error(f"cannot read {source.sound}: {error.error_string}") from error
+    except RuntimeError as error:
+        raise source.field.error(f"cannot read {source.sound}: {sound_error(error)}") from error
     clip = np.concatenate([np.zeros(0, np.float32), *blocks])
     if not clip.any() or not np.isfinite(clip).all():
         raise source.field.error(f"the part of {source.sound} that plays is silent, or holds NaN")
