@@ -255,3 +255,10 @@ def test_a_tilde_that_the_shell_left_is_the_home_folder(audio, wav, tmp_path, mo
     with AudioFile("~/talk.wav") as file, AudioBag(f"~/{write_bag(tmp_path / 'bag', audio).name}") as bag:
         assert file.samples == sum(len(frame.samples) for frame in bag.frames()) == len(audio)
     assert "cannot read" in refusal("simulate", "~no_such_user/scene.yaml")
+
+
+def test_a_name_that_the_locale_cannot_show(tmp_path):
+    path = tmp_path / "array.yaml"
+    path.write_text("description: Zoë's\nmicrophones: [[0, 0, 0], [0, 0.1, 0]]", "utf-8")
+    outcome = finish(start("arrays", path, env={"PYTHONIOENCODING": "ascii"}))
+    assert (outcome.status, outcome.err) == (0, "") and r"Zo\xeb's" in outcome.out

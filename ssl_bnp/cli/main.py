@@ -1,6 +1,7 @@
 """Picks the command, imports only that one, and turns bad input into one line."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -54,6 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Set before NumPy loads: threads make small matrix products slower and dearer.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names may hold what the locale cannot show
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
