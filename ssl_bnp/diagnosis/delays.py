@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
+from ssl_bnp.directions.grid import wavenumbers
 from ssl_bnp.geometry import SPEED_OF_SOUND, distances
 from ssl_bnp.spectra import Stft
 
@@ -81,14 +82,13 @@ def measure_leads(
     if len(bins) < _LEAST_BINS:
         return None
     frequencies = sound.frequencies[bins]
-    wavenumbers = 2 * np.pi * frequencies / SPEED_OF_SOUND
     # Speech fills the low bins, which say least about a delay.
     even = (np.bincount(bins)[bins] + 1.0) ** -0.5
     weights, reach = even, 2.5 * width + 0.1
     for _ in range(_ROUNDS):
         cross = cross_spectra(phases, bins, weights, len(sound.frequencies))
         leads = _best_leads(*correlations(cross, sound.frequencies, reach, lag_steps=_LAG_STEPS))
-        fit = np.abs((phases * np.exp(-1j * np.outer(leads, wavenumbers))).mean(axis=0)) ** 2
+        fit = np.abs((phases * np.exp(-1j * np.outer(leads, wavenumbers(frequencies)))).mean(axis=0)) ** 2
         weights = even * fit**4
     good = fit > _GOOD_FIT
     high = frequencies > 1500
