@@ -14,6 +14,9 @@ class Observations:
     weight: np.ndarray
 
 
+NO_BINS = Observations(np.zeros(0), np.zeros(0))
+
+
 @dataclass(frozen=True)
 class Candidate:
     """A direction in which somebody may be speaking."""

@@ -41,4 +41,7 @@ class Sectors:
             raise InputError("ignored_sectors must lie within one turn either way; are they in degrees, not radians?")
 
     def __contains__(self, azimuth: float) -> bool:
-        return any((azimuth - start) % math.tau <= (end - start) % math.tau for start, end in self._sectors)
+        return any(
+            (azimuth - start) % math.tau <= (end - start) % math.tau or end - start > math.tau - 1e-6
+            for start, end in self._sectors
+        )

@@ -127,6 +127,23 @@ def test_a_broken_microphone_is_dropped_and_named(fault):
     assert result.dropped_channels == (3,)
 
 
+def test_a_triangle_that_loses_a_microphone_reports_no_mirror_image():
+    audio = recording(ring(3), [170]) * [0, 1, 1]
+    result = localize(audio, RATE, ring(3))
+    assert (result.speakers, result.dropped_channels) == ((), (0,))
+
+
+def test_channels_filled_with_copies_give_no_direction():
+    result = localize(recording(CROSS, [60])[:, [0, 1, 0, 1]], RATE, CROSS)
+    assert (result.speakers, result.dropped_channels) == ((), (0, 1, 2, 3))
+
+
+def test_channels_that_are_equal_by_symmetry_are_kept():
+    line = [[0, y, 0] for y in (-0.06, -0.02, 0.02, 0.06)]
+    result = localize(recording(line, [0])[:, [0, 0, 0, 0]], RATE, line)
+    assert azimuths(result) == pytest.approx([0], abs=1)
+
+
 def test_unequal_gains_offsets_and_clipping_are_borne():
     audio = recording(CROSS, [-40, 60]) * [1.5, 0.7, 1, 1.2]
     limit = np.quantile(np.abs(audio), 0.98)

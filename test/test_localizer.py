@@ -101,6 +101,17 @@ def test_a_reset_starts_afresh_without_reusing_ids():
     assert speaking(second, 0, 2) == {2: speaking(first, 0, 2)[1]}
 
 
+@every_method
+def test_sound_after_digital_silence_makes_no_ghost(method):
+    array = array_for(method)
+    audio = np.pad(recording(array, [60]), ((8000, 0), (0, 0)))
+    assert speaking(Localizer(array, RATE, method=method).push(audio), 0, 3) == pytest.approx({1: 60}, abs=4)
+
+
+def test_the_whole_circle_can_be_ignored():
+    assert not Localizer(CROSS, RATE, ignored_sectors=[(-np.pi, np.pi)]).push(recording(CROSS, [40]))[-1].speakers
+
+
 def test_the_robots_own_voice_makes_no_speaker():
     audio = recording(CROSS, [40, -90], spans=[(0, 1.5), (2, 3)], seconds=3, rt60=0.5)
     localizer = Localizer(CROSS, RATE)

@@ -72,5 +72,5 @@ def test_one_seed_gives_one_set_of_weights_of_the_shipped_shapes(folders, tmp_pa
     assert paths[0].stat().st_size < 1e6
 
 
-def test_a_folder_without_sound_is_refused(folders, tmp_path):
-    assert "holds no" in refusal("train", folders[0], tmp_path / "absent", "--output", tmp_path / "a.npz")
+def test_a_missing_folder_is_refused(folders, tmp_path):
+    assert "no folder" in refusal("train", folders[0], tmp_path / "absent", "--output", tmp_path / "a.npz")

@@ -11,7 +11,7 @@ from ssl_bnp.angles import wrap
 from ssl_bnp.clustering.counting import Clusters, Counting, centres, find_clusters, prominences
 from ssl_bnp.clustering.ordering import CELLS, histogram
 from ssl_bnp.errors import InputError
-from ssl_bnp.evidence import Candidate, Evidence, Observations
+from ssl_bnp.evidence import NO_BINS, Candidate, Evidence, Observations
 from ssl_bnp.geometry import SPEED_OF_SOUND
 from ssl_bnp.spectra import Stft
 from ssl_bnp.weights import activity
@@ -24,7 +24,7 @@ _BAND = (200.0, 7500.0)  # Hz, at its widest
 _FEWEST_BINS = 8
 _CHUNK = 32 * FRAMES  # frames of a clip at a time, which bounds the beams' memory
 _LEAST_MASS = 0.8  # of a talker in a clip: a few stray bins weigh less
-_NOTHING = Evidence(Observations(np.zeros(0), np.zeros(0)), ())
+_NOTHING = Evidence(NO_BINS, ())
 
 _FADE = np.array([[0.94], [0.8]])  # what a stream's histograms keep each step: one counts, one locates
 _BATCH = 3  # cells that a stream's mixture takes as one

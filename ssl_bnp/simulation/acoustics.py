@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from scipy import fft
 from scipy.signal import oaconvolve
 
-from ssl_bnp.geometry import SPEED_OF_SOUND
+from ssl_bnp.geometry import SPEED_OF_SOUND, distances
 
 
 def room_responses(
@@ -30,9 +30,8 @@ def render(signal: np.ndarray, responses: np.ndarray) -> np.ndarray:
 def diffuse_field(rng: np.random.Generator, microphones: np.ndarray, samples: int, sample_rate: int) -> np.ndarray:
     """White noise from all directions alike, shape (mics, samples), at unit power."""
     size, bands = fft.next_fast_len(samples, real=True), 128
-    distances = np.linalg.norm(microphones[:, None] - microphones, axis=-1)
     frequencies = (np.arange(bands) + 0.5) * sample_rate / (2 * bands)
-    values, vectors = np.linalg.eigh(np.sinc(2 * frequencies[:, None, None] * distances / SPEED_OF_SOUND))
+    values, vectors = np.linalg.eigh(np.sinc(2 * frequencies[:, None, None] * distances(microphones) / SPEED_OF_SOUND))
     mixing = (vectors * np.sqrt(values.clip(0))[:, None]) @ vectors.transpose(0, 2, 1)
     shape = bands, len(microphones), 2 * (size // (2 * bands) + 1)
     spectrum = (mixing.astype(np.float32) @ rng.standard_normal(shape, np.float32)).view(np.complex64)

@@ -45,7 +45,7 @@ def cues(azimuth: np.ndarray, power: np.ndarray, frequencies: np.ndarray) -> Cue
     x, y = uniform_filter1d(unit[:, 1:-1] + unit[:, 2:], 3) / 2
     variance = np.log(np.maximum(2 - 2 * np.sqrt(x * x + y * y), 1e-5))
     # Bins without sound all get the same direction, which is no agreement.
-    variance[power[2:] == 0] = 20
+    variance[(power[2:] == 0) | (power[1:-1] == 0)] = 20
     return Cues(azimuth[2:], tilted, level[2:] - np.maximum(level[1:-1], level[:-2]), variance)
 
 

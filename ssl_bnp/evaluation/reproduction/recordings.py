@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import soundfile
-from scipy.signal import lfilter, resample_poly
+from scipy.signal import lfilter
 
 from ssl_bnp.angles import unit_vectors, wrap
 from ssl_bnp.arrays import load_array
 from ssl_bnp.errors import InputError
 from ssl_bnp.evaluation.reproduction.experiments import COUNTS, RING, Condition, Paper
+from ssl_bnp.io.mono_files import audio_paths, read_mono
 from ssl_bnp.simulation.rooms import Room
 from ssl_bnp.simulation.sounds import add_noise, synthesise
 
@@ -26,18 +26,12 @@ _OFFSET = 0.29
 
 def read_speech(folder: Path, seed: int) -> list[np.ndarray]:
     """The start of a random choice of the recordings under `folder`, as mono at `RATE`."""
-    if not folder.is_dir():
-        raise InputError(f"there is no folder {folder}")
-    paths = sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() in (".flac", ".wav", ".ogg"))
+    paths = audio_paths(folder)
     voices: list[np.ndarray] = []
     for index in np.random.default_rng(seed).permutation(len(paths)):
-        try:
-            with soundfile.SoundFile(paths[index]) as file:
-                audio = file.read(_LONGEST * file.samplerate, dtype="float32", always_2d=True).mean(axis=1)
-        except RuntimeError as error:
-            raise InputError(f"cannot read {paths[index]} as audio") from error
-        if len(audio) >= RING.seconds * file.samplerate and audio.std() > 0:
-            voices.append(resample_poly(audio / audio.std(), RATE, file.samplerate).astype(np.float32))
+        audio = read_mono(paths[index], RATE, _LONGEST)
+        if len(audio) >= RING.seconds * RATE and audio.std() > 0:
+            voices.append(audio / audio.std())
         if len(voices) == _MOST_FILES:
             break
     if len(voices) < max(COUNTS):
