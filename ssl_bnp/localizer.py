@@ -48,6 +48,20 @@ class Localizer:
         self._step = np.empty((len(self.array.channels), step_samples(sample_rate)), np.float32)
         self.reset()
 
+    def reset(self) -> None:
+        """Start a new stream at time zero. Its talkers get new ids."""
+        self._start_method()
+        self._tracker.clear()
+        self._filled = self._position = 0
+        self._muted_until = self._heading = 0.0
+        self._orientation: np.ndarray | None = None
+        self._last_orientation: np.ndarray | None = None
+        self._dropped: tuple[int, ...] = ()
+
+    def _start_method(self) -> None:
+        self._method = create_method(self._method_name, self.array.microphones, self.sample_rate)
+        self._stale = False
+
     @property
     def next_id(self) -> int:
         """The `first_id` for a localizer that takes over from this one."""
@@ -84,20 +98,6 @@ class Localizer:
         self._position += int(samples)
         if samples > _LONG_GAP * self.sample_rate:
             self._filled, self._stale = 0, True
-
-    def reset(self) -> None:
-        """Start a new stream at time zero. Its talkers get new ids."""
-        self._start_method()
-        self._tracker.clear()
-        self._filled = self._position = 0
-        self._muted_until = self._heading = 0.0
-        self._orientation: np.ndarray | None = None
-        self._last_orientation: np.ndarray | None = None
-        self._dropped: tuple[int, ...] = ()
-
-    def _start_method(self) -> None:
-        self._method = create_method(self._method_name, self.array.microphones, self.sample_rate)
-        self._stale = False
 
     def _finish_step(self) -> Result:
         time = self._position / self.sample_rate

@@ -19,7 +19,7 @@ GEOMETRIES = {
     "50 cm across": ring(6, 0.25),
     "grid": [[0.04 * x, 0.05 * y, 0] for x in range(3) for y in range(2)],
     "solid": [[0.04, 0, 0], [-0.02, 0.035, 0], [-0.02, -0.035, 0], [0, 0, 0.055]],
-    "off centre": ring(5) + [0.1, -0.05, 0.02],
+    "off centre": np.add(ring(5), [0.1, -0.05, 0.02]),
 }
 
 
@@ -29,7 +29,7 @@ def azimuths(result):
 
 def point_noise(kind, microphones, samples):
     centre = np.array([3.0, 2.6, 1.3])
-    responses = room_responses((6.3, 5.4, 3.2), 0.25, centre + microphones, centre + [0, -1.6, 0.2], RATE, max_order=8)
+    responses = room_responses((6.3, 5.4, 3.2), 0.25, centre + microphones, [3, 1, 1.5], RATE, max_order=8)
     heard = render(synthesise(kind, np.random.default_rng(1), samples, RATE), responses).T
     return heard / heard.std()
 
@@ -147,7 +147,7 @@ def test_channels_that_are_equal_by_symmetry_are_kept():
 def test_unequal_gains_offsets_and_clipping_are_borne():
     audio = recording(CROSS, [-40, 60]) * [1.5, 0.7, 1, 1.2]
     limit = np.quantile(np.abs(audio), 0.98)
-    result = localize(audio.clip(-limit, limit) + [0.3, -0.2, 0, 0.1], RATE, CROSS)
+    result = localize(np.add(audio.clip(-limit, limit), [0.3, -0.2, 0, 0.1]), RATE, CROSS)
     assert azimuths(result) == pytest.approx([-40, 60], abs=4)
     assert result.dropped_channels == ()
 

@@ -11,7 +11,7 @@ from ssl_bnp.angles import wrap
 from ssl_bnp.clustering.counting import Clusters, Counting, centres, find_clusters, prominences
 from ssl_bnp.clustering.ordering import CELLS, histogram
 from ssl_bnp.errors import InputError
-from ssl_bnp.evidence import NO_BINS, Candidate, Evidence, Observations
+from ssl_bnp.evidence import NO_BINS, Candidate, Evidence
 from ssl_bnp.geometry import SPEED_OF_SOUND
 from ssl_bnp.spectra import Stft
 from ssl_bnp.weights import activity
