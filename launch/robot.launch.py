@@ -7,9 +7,11 @@ from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess
 
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.bags import MUTE_TOPIC
 from ssl_bnp.nodes.launching import Arguments, describe
+from ssl_bnp.nodes.topics import AUDIO, GEOMETRY, SPEAKERS
 
-RECORDED = ("audio", "array_geometry", "robot_speaking", "speakers")
+RECORDED = (AUDIO, GEOMETRY, MUTE_TOPIC, SPEAKERS)
 
 
 def recorder(arguments: Arguments) -> ExecuteProcess:

@@ -168,4 +168,4 @@ def test_the_manuals_commands_name_launch_files_nodes_and_parameters_that_exist(
         ).exists()
         for name, value in re.findall(r"(?<!-r) (\w+):=(\S+)", arguments):
             if name not in ("namespace", "record", "rviz"):
-                checked(settings[name], yaml.safe_load(value))
+                checked(settings[name], yaml.safe_load(value.strip('"')))

@@ -24,9 +24,8 @@ class CaptureNode(SourceNode):
         super().__init__("capture")
         self._lasting_names: dict[str, str] = {}  # a device's number changes when it is plugged in again
         self._overflows = 0
-        self._ticks_waited = (
-            0  # for the device; not seconds, which also pass while the whole node stands still
-        )
+        # Ticks, since seconds also pass while the whole process stands still.
+        self._ticks_waited = 0
 
     def configure(self, values: Values) -> None:
         chosen_array(values)
