@@ -54,13 +54,14 @@ class Table:
         self._errors += [error for _, _, error in pairs]
         self.rows += 1
         self._talkers += len(real)
-        self._ghosts += len(found) - len(pairs)
+        talkers = [s.azimuth for s in truth.speakers]
+        self._ghosts += len(found) - len(match([s.azimuth for s in found], talkers, SAME_TALKER))
 
     def summary(self) -> str:
         error = math.degrees(sum(self._errors) / len(self._errors)) if self._errors else math.nan
         return (
             f"In these rows: {len(self._errors)} of {self._talkers} found, "
-            f"{error:.1f} degrees off on average; {self._ghosts} reported where nobody spoke."
+            f"{error:.1f} degrees off on average; {self._ghosts} reported where no talker is."
         )
 
 
