@@ -50,6 +50,4 @@ def _load_named(name: str | PathLike[str]) -> MicArray:
     # Unlike pathlib's, this test does not raise for an overlong name.
     if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1 or os.path.isfile(path):  # noqa: PTH113
         return read_array(path, path.name)
-    raise InputError(
-        f"no preset or file is called {str(name)!r:.80}; {suggestion(str(name), preset_names())}"
-    )
+    raise InputError(f"no preset or file is called {str(name)!r:.80}; {suggestion(str(name), preset_names())}")

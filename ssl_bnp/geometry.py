@@ -43,9 +43,7 @@ class MicArray:
             raise InputError(f"channels must be a list of whole numbers, not {self.channels!r:.60}")
         channels = tuple(int(channel) for channel in given)
         if len(channels) != len(self.microphones):
-            raise InputError(
-                f"channels has {len(channels)} entries, but there are {len(self.microphones)} microphones"
-            )
+            raise InputError(f"channels has {len(channels)} entries, but there are {len(self.microphones)} microphones")
         limit = self.device_channels or MAX_CHANNELS
         for channel in channels:
             if not 0 <= channel < limit:
@@ -70,9 +68,7 @@ def checked_positions(positions: Any) -> np.ndarray:
     if microphones.ndim != 2 or microphones.shape[1] != 3:
         raise InputError(f"{wanted}, not {microphones.shape}")
     if not MIN_MICROPHONES <= len(microphones) <= MAX_MICROPHONES:
-        raise InputError(
-            f"an array has {MIN_MICROPHONES} to {MAX_MICROPHONES} microphones, not {len(microphones)}"
-        )
+        raise InputError(f"an array has {MIN_MICROPHONES} to {MAX_MICROPHONES} microphones, not {len(microphones)}")
     if not np.isfinite(microphones).all():
         raise InputError("a microphone's position is NaN or infinite")
     with np.errstate(over="ignore"):
@@ -86,7 +82,6 @@ def checked_positions(positions: Any) -> np.ndarray:
     if spans.min() < MIN_SPACING:
         first, second = divmod(int(spans.argmin()), len(spans))
         raise InputError(
-            f"microphones {first} and {second} (from 0) are in one place, "
-            f"under {1000 * MIN_SPACING:g} mm apart"
+            f"microphones {first} and {second} (from 0) are in one place, under {1000 * MIN_SPACING:g} mm apart"
         )
     return microphones

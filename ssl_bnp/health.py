@@ -1,4 +1,4 @@
-"""Finds dead and stuck microphones, and evens out the gains of the rest."""
+"""Finds dead, stuck and copied microphones, and evens out the gains of the rest."""
 
 import numpy as np
 
@@ -10,15 +10,16 @@ _SILENT = 1e-6  # of the loudest microphone's power
 class Health:
     """On a small array every microphone hears about the same power, so each is held against the median."""
 
-    def __init__(self, microphones: int) -> None:
+    def __init__(self, positions: np.ndarray) -> None:
+        self._positions, microphones = positions, len(positions)
         self.alive = (True,) * microphones
         self.gains = np.ones((microphones, 1, 1), np.float32)
         self._recent = np.zeros(microphones)
         self._amplitude = np.zeros(microphones)
 
     def update(self, power: np.ndarray) -> None:
-        """Take each microphone's power in one step. `gains` is zero for those not `alive`."""
-        self._recent = 0.6 * self._recent + power
+        """Take each microphone's power since the last update."""
+        self._recent = 0.2 * self._recent + power
         # Plain floats: NumPy's overhead would be most of the cost.
         recent = self._recent.tolist()
         least = _SILENT * max(recent)
@@ -28,8 +29,17 @@ class Health:
         typical = heard[len(heard) // 2]
         limits = (_LOST if alive else _FOUND for alive in self.alive)
         self.alive = tuple(typical / limit < each < typical * limit for each, limit in zip(recent, limits))
+        if len(set(heard)) < len(heard) - 1:
+            self.alive = tuple(np.logical_and(self.alive, ~self._copies(power)).tolist())
         amplitude = np.sqrt(power)
         if not all(self.alive):
             amplitude = np.where(self.alive, amplitude, amplitude[recent.index(typical)])
-        self._amplitude = 0.98 * self._amplitude + amplitude
-        self.gains[:, 0, 0] = self._amplitude[recent.index(typical)] / (self._amplitude + 1e-30) * self.alive
+        self._amplitude = 0.92 * self._amplitude + amplitude
+        self.gains[:, 0, 0] = self._amplitude[recent.index(typical)] / (self._amplitude + 1e-30)
+
+    def _copies(self, power: np.ndarray) -> np.ndarray:
+        """Channels that a driver filled with copies. A wave from one side can make only a row of them equal."""
+        equal = (power[:, None] == power) & (power > 0)
+        first, second = equal.nonzero()
+        apart = self._positions[first, :2] - self._positions[second, :2]
+        return (equal.sum(1) > 1) & (np.linalg.matrix_rank(apart, 1e-4) > 1)

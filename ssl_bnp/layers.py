@@ -14,6 +14,7 @@ import numpy as np
 Tensor = Any  # a NumPy array here, a PyTorch tensor in training
 
 WEIGHTS_FILE = "learned.npz"
+ONE_THREAD = 2**18  # multiplications; BLAS shares out larger products, which costs more CPU than it saves
 _ZERO = np.float32(0)
 
 
@@ -28,6 +29,11 @@ def _neighbours(cells: int, offsets: tuple[int, ...]) -> np.ndarray:
     return (np.arange(cells)[:, None] + offsets) % cells
 
 
+@cache
+def _row_starts(rows: int, length: int) -> np.ndarray:
+    return np.arange(rows) * length
+
+
 class Layers:
     """Named weights, and the memory of one stream."""
 
@@ -40,9 +46,8 @@ class Layers:
     def linear(self, name: str, x: Tensor, width: int) -> Tensor:
         """`width` outputs from the last axis of `x`."""
         matrix = self.weights[name]
-        # BLAS starts threads for larger products, which costs more CPU than it saves time.
-        if x.shape[-2] * matrix.size > 2**18 and x.shape[-2] % 4 == 0:
-            y = (x.reshape(-1, x.shape[-2] // 4, x.shape[-1]) @ matrix).reshape(*x.shape[:-1], width)
+        if x.shape[-2] * matrix.size > ONE_THREAD:
+            y = (x.reshape(-1, x.shape[-2] // 4, len(matrix)) @ matrix).reshape(*x.shape[:-1], width)
         else:
             y = x @ matrix
         y += self.weights[name + ".bias"]
@@ -69,19 +74,24 @@ class Layers:
         return np.maximum.reduce(x, -2, keepdims=True)
 
     def scatter(self, values: Tensor, position: Tensor, cells: int) -> Tensor:
-        """Sums of `values` (1, bins, channels), each shared by the two cells around its `position`."""
-        below = position[0].astype(np.intp)
-        share = position[0] - below
-        columns = np.arange(len(below))
-        spread = np.zeros((cells + 2, len(below)), np.float32)
-        spread[below, columns] = 1 - share
-        spread[below + 1, columns] = share
-        sums = spread @ values[0]
+        """Sums of `values` (steps, bins, channels), each shared by the two cells around its `position`."""
+        if len(values) > 1:
+            return np.concatenate([self.scatter(v[None], p[None], cells) for v, p in zip(values, position)])
+        floor = np.floor(position[0])
+        share, first = position[0] - floor, floor.astype(np.intp) + _row_starts(len(floor), cells + 2)
+        # Not zero, since memories of it would decay to subnormal numbers, which are slow.
+        spread = np.full(len(first) * (cells + 2), 1e-12, np.float32)
+        spread[first] = 1 - share
+        spread[1:][first] = share
+        sums = spread.reshape(len(first), -1).T @ values[0]
         sums[:2] += sums[cells:]
         return sums[None, :cells]
 
     def follow(self, name: str, target: Tensor, rate: Tensor) -> Tensor:
         """A memory that starts at zero and moves toward `target` by the share `rate` in each step."""
+        if len(target) > 1:
+            rates = np.broadcast_to(np.asarray(rate, np.float32), target.shape)
+            return np.concatenate([self.follow(name, t[None], r[None]) for t, r in zip(target, rates)])
         last = self.memory.get(name, _ZERO)
         now = self.memory[name] = last + rate * (target - last)
         return now
@@ -96,6 +106,8 @@ class Layers:
 
     def recurrent(self, name: str, x: Tensor, width: int) -> Tensor:
         """A gated memory that also listens to itself."""
+        if len(x) > 1:
+            return np.concatenate([self.recurrent(name, step[None], width) for step in x])
         drive = self.linear(name, x, 2 * width)
         if name in self.memory:
             drive += self.memory[name] @ self.weights[name + ".loop"]

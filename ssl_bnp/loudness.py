@@ -6,6 +6,8 @@ import numpy as np
 
 FRAMES = 4  # in a step
 BINS = 256
+# The mean of the bins, without DC and rumble, which would swamp it.
+LEVEL_MEAN = np.where(np.arange(BINS)[:, None] >= 5, 1 / BINS, 0).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,11 @@ class Loudness:
         self._mean = self._smooth = np.zeros(1, np.float32)
         self._floor = np.full(1, 100, np.float32)
         self._frame_mean = np.full((1, FRAMES), 1 / FRAMES, np.float32)
-        # DC and rumble would swamp the level.
-        self._bin_mean = np.where(np.arange(BINS)[:, None] >= 5, 1 / BINS, 0).astype(np.float32)
 
     def __call__(self, power: np.ndarray) -> Levels:
         self._steps += 1
         spectrum = self._frame_mean @ power
-        self._mean = self._mean + max(1 / self._steps, 0.06) * (spectrum @ self._bin_mean - self._mean)
+        self._mean = self._mean + max(1 / self._steps, 0.06) * (spectrum @ LEVEL_MEAN - self._mean)
         self._smooth = self._smooth + max(1 / self._steps, 0.6) * (spectrum - self._smooth)
         least = self._mean * 1e-6 + 1e-30
         smooth, level = np.log(self._smooth + least), np.log(self._mean + 1e-30)
@@ -41,12 +41,18 @@ class Loudness:
         return Levels(np.log(power + least), self._floor, level)
 
 
-def array_power(each: np.ndarray, spectra: np.ndarray, in_phase: np.ndarray) -> np.ndarray:
-    """One power spectrum from the microphones' `spectra` and their powers `each`, (mics, frames, BINS).
+def array_power(total: np.ndarray, spectra: np.ndarray, in_phase: np.ndarray) -> np.ndarray:
+    """One power spectrum from the microphones' `spectra` (mics, frames, BINS) and their `total_power`.
 
     Where the microphones hear a wave `in_phase` (a share for each bin), adding their signals lowers
     their own noise; elsewhere it would cancel the wave, so their powers are added.
     """
-    mics = len(spectra)
+    share = 1 / len(spectra)
     together = np.square(np.abs(np.add.reduce(spectra)))
-    return together * (in_phase / mics**2) + np.add.reduce(each) * ((1 - in_phase) / mics)
+    return (total + in_phase * (share * together - total)) * share
+
+
+def total_power(spectra: np.ndarray) -> np.ndarray:
+    """The sum of the microphones' power spectra."""
+    size = np.abs(spectra)
+    return np.add.reduce(np.square(size, out=size))

@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray
+from ssl_bnp.geometry import MAX_CHANNELS, MicArray
 
-MAX_CHANNELS = 128
 MAX_SAMPLE = 1e12  # leaves room to square a sample in float32
 
 
@@ -37,11 +36,12 @@ def microphone_signals(audio: ArrayLike, array: MicArray) -> np.ndarray:
     if columns != array.device_channels and columns > MAX_CHANNELS and rows <= MAX_CHANNELS:
         raise InputError(f"audio of shape {samples.shape} looks like (channels, samples); transpose it")
     check_channel_count(columns, array)
-    signals = samples.T.take(array.channels, axis=0)
+    signals = samples.take(array.channels, axis=1)
     if samples.dtype.kind == "f":
+        wide = signals if signals.itemsize > 2 else signals.astype(np.float32)
         # Also false for NaN.
-        if not np.abs(signals).max(initial=0) <= MAX_SAMPLE:
+        if not float(np.vdot(wide, wide)) <= MAX_SAMPLE**2 * wide.size:
             raise InputError(f"the audio holds samples that are NaN, infinite or beyond {MAX_SAMPLE:g}")
-        return signals.astype(np.float32, copy=False)
+        return wide.T.astype(np.float32, copy=False)
     full_scale = 2.0 ** (8 * min(samples.dtype.itemsize, 4) - 1)
-    return (signals / full_scale - (samples.dtype.kind == "u")).astype(np.float32)
+    return (signals.T / full_scale - (samples.dtype.kind == "u")).astype(np.float32)

@@ -15,9 +15,7 @@ def message(msgtype, *fields):
 
 
 def header(stamp):
-    return message(
-        "std_msgs/msg/Header", message("builtin_interfaces/msg/Time", *divmod(stamp, SECOND)), "mics"
-    )
+    return message("std_msgs/msg/Header", message("builtin_interfaces/msg/Time", *divmod(stamp, SECOND)), "mics")
 
 
 def info(channels, coding="wave"):

@@ -44,9 +44,7 @@ def recording(
         start, end = (round(t * sample_rate) for t in spans[index]) if spans else (0, samples)
         dry = np.zeros(samples, np.float32)
         dry[start:end] = np.resize(np.roll(voice, -seed * sample_rate), len(dry[start:end]))
-        responses = _responses(
-            microphones, azimuth, elevations[index] if elevations else 0, rt60, sample_rate
-        )
+        responses = _responses(microphones, azimuth, elevations[index] if elevations else 0, rt60, sample_rate)
         heard += render(dry, responses / np.linalg.norm(responses[0]))
     audio = np.zeros((samples, array.device_channels or max(array.channels) + 1), np.float32)
     audio[:, array.channels] = 0.03 * heard.T

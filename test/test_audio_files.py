@@ -69,12 +69,7 @@ def test_file_that_is_still_being_written(tmp_path, container):
 
 
 def test_chunks_after_the_audio_are_not_audio(tmp_path):
-    data = (
-        bytearray(write(tmp_path / "a.wav").read_bytes())
-        + b"JUNK"
-        + (40000).to_bytes(4, "little")
-        + bytes(40000)
-    )
+    data = bytearray(write(tmp_path / "a.wav").read_bytes()) + b"JUNK" + (40000).to_bytes(4, "little") + bytes(40000)
     data[4:8] = (len(data) - 8).to_bytes(4, "little")
     (tmp_path / "a.wav").write_bytes(data)
     assert len(read(tmp_path / "a.wav")) == len(AUDIO)

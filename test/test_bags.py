@@ -51,18 +51,14 @@ def azimuths(results):
 def test_every_kind_of_audio_gives_the_localizers_results(tmp_path, msgtype, storage):
     path = write_bag(tmp_path / "bag", [*audio_records(audio(), msgtype), LATE_INFO], storage)
     stamped, problems = locate(path)
-    assert azimuths(s.result for s in stamped) == azimuths(
-        Localizer(ARRAY, 16000, method="ahb").push(audio())
-    )
+    assert azimuths(s.result for s in stamped) == azimuths(Localizer(ARRAY, 16000, method="ahb").push(audio()))
     assert math.degrees(stamped[-1].result.speakers[0].azimuth) == pytest.approx(70, abs=10)
     first_sample = START + PERIOD * (msgtype == PLAIN)  # unstamped audio counts from its first receipt
     assert [s.stamp for s in stamped] == [first_sample + 2 * PERIOD * n for n in range(1, 21)]
     assert problems == []
 
 
-@pytest.mark.parametrize(
-    ("storage", "compression"), [("sqlite3", "file"), ("sqlite3", "message"), ("mcap", "storage")]
-)
+@pytest.mark.parametrize(("storage", "compression"), [("sqlite3", "file"), ("sqlite3", "message"), ("mcap", "storage")])
 def test_compressed_storage(tmp_path, storage, compression):
     path = write_bag(tmp_path / "bag", audio_records(noise(4), FRAME_TYPE), storage, compression)
     assert np.array_equal(samples(path), noise(4))
@@ -84,9 +80,7 @@ def test_the_robots_own_speech_is_muted(tmp_path):
 
 
 def test_audio_captures_two_topics_are_one_source(tmp_path):
-    records = audio_records(noise(2), PLAIN, "/audio/audio") + audio_records(
-        noise(2), STAMPED, "/audio/audio_stamped"
-    )
+    records = audio_records(noise(2), PLAIN, "/audio/audio") + audio_records(noise(2), STAMPED, "/audio/audio_stamped")
     infos = [("/audio/audio_info", START, info(6)), ("/phone/audio_info", START, info(1))]
     with AudioBag(write_bag(tmp_path / "bag", records + infos)) as bag:
         assert (bag.topic, bag.info_topic, bag.frame_count) == (
@@ -102,9 +96,7 @@ def test_the_capture_nodes_mono_topic_is_no_second_array(tmp_path):
 
 
 def test_two_arrays_need_a_choice(tmp_path):
-    records = audio_records(noise(2), FRAME_TYPE, "/a/audio") + audio_records(
-        noise(3), FRAME_TYPE, "/b/audio"
-    )
+    records = audio_records(noise(2), FRAME_TYPE, "/a/audio") + audio_records(noise(3), FRAME_TYPE, "/b/audio")
     path = write_bag(tmp_path / "bag", records)
     assert np.array_equal(samples(path, "b/audio"), noise(3))
     with pytest.raises(InputError, match="/a/audio, /b/audio; choose"):
@@ -179,9 +171,7 @@ def test_a_split_bag_without_metadata_is_read_in_order(tmp_path, storage, suffix
     folder = tmp_path / "killed"
     folder.mkdir()
     for n, record in enumerate(audio_records(noise(12), FRAME_TYPE)):
-        (write_bag(tmp_path / str(n), [record], storage) / f"{n}.{suffix}").rename(
-            folder / f"killed_{n}.{suffix}"
-        )
+        (write_bag(tmp_path / str(n), [record], storage) / f"{n}.{suffix}").rename(folder / f"killed_{n}.{suffix}")
     (folder / f"killed_12.{suffix}").touch()
     assert np.array_equal(samples(folder), noise(12))
     assert "cut short" in locate(folder)[1][0]
@@ -267,8 +257,7 @@ def test_a_bad_name_for_a_new_bag_writes_nothing(tmp_path, name, advice):
 def test_our_messages_keep_their_fields():
     """Users' stored bags must open in every later release: add a new message, and never change these."""
     hashes = {
-        name: typestore().hash_rihs01(f"ssl_bnp/msg/{name}")
-        for name in ("AudioFrame", "Speaker", "SpeakerArray")
+        name: typestore().hash_rihs01(f"ssl_bnp/msg/{name}") for name in ("AudioFrame", "Speaker", "SpeakerArray")
     }
     assert hashes == {
         "AudioFrame": "RIHS01_4628b62595163c0688b9fe5b87c155467a7f05d5ca3284c53922a72128708332",

@@ -240,9 +240,7 @@ def test_turns_come_in_order_and_end_at_pauses_and_moves():
 def test_channels_that_alsa_filled_with_copies_are_named(audio, tmp_path, as_bag):
     copies = np.vstack([np.zeros((20000, 6), np.float32), audio[:16000, [1, 2, 1, 2, 1, 2]]])
     soundfile.write(tmp_path / "copies.wav", copies, 16000)
-    outcome = run(
-        "locate", write_bag(tmp_path / "bag", copies) if as_bag else tmp_path / "copies.wav", *ARRAY
-    )
+    outcome = run("locate", write_bag(tmp_path / "bag", copies) if as_bag else tmp_path / "copies.wav", *ARRAY)
     assert outcome.err.count("channels 1, 2, 3, 4 hold copies") == 1
 
 

@@ -55,9 +55,7 @@ def assert_only_the_talker(stamped):
 def test_results_are_the_localizers_on_the_audios_clock():
     stamped = run(FrameStream(ARRAY), frames())
     plain = Localizer(ARRAY, 16000).push(audio())
-    assert [[t.azimuth for t in s.result.speakers] for s in stamped] == [
-        [t.azimuth for t in r.speakers] for r in plain
-    ]
+    assert [[t.azimuth for t in s.result.speakers] for s in stamped] == [[t.azimuth for t in r.speakers] for r in plain]
     assert [s.stamp for s in stamped] == [START + 2 * PERIOD * n for n in range(1, 33)]
     assert stamped[-1].frame_id == "mics"
     assert stamped[-1].stamp_of(1.0) == START + SECOND
@@ -122,15 +120,11 @@ def test_a_straggler_of_the_old_stream_does_not_end_the_new_one():
     "restamp",
     [
         pytest.param(lambda n, f: replace(f, first_sample=0), id="the count is never filled in"),
-        pytest.param(
-            lambda n, f: replace(f, stamp=f.stamp - (n > 30) * SECOND // 2), id="the clock is set back"
-        ),
+        pytest.param(lambda n, f: replace(f, stamp=f.stamp - (n > 30) * SECOND // 2), id="the clock is set back"),
         pytest.param(
             lambda n, f: replace(f, first_sample=None, stamp=START + n // 4 * 4 * PERIOD), id="sent in bursts"
         ),
-        pytest.param(
-            lambda n, f: replace(f, first_sample=None, stamp=f.stamp + n % 3 * 9_000_000), id="stamps jitter"
-        ),
+        pytest.param(lambda n, f: replace(f, first_sample=None, stamp=f.stamp + n % 3 * 9_000_000), id="stamps jitter"),
     ],
 )
 def test_careless_publishers_lose_nothing(restamp):

@@ -110,8 +110,6 @@ def test_a_seed_that_nothing_supports_is_no_talker():
 
 def test_prominence_is_a_peak_over_its_valley():
     degrees = np.arange(-180, 180)
-    cells = (
-        1 + 9 * (np.abs(degrees) < 40) + 4 * (np.abs(degrees - 120) < 30) - 1e-6 * np.abs(degrees % 120 - 5)
-    )
+    cells = 1 + 9 * (np.abs(degrees) < 40) + 4 * (np.abs(degrees - 120) < 30) - 1e-6 * np.abs(degrees % 120 - 5)
     members = np.array([np.abs(degrees - centre) < 30 for centre in (0, 120, -60)])
     assert prominences(members, cells) == pytest.approx([10, 5, 0], rel=1e-3)

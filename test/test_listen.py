@@ -30,9 +30,7 @@ def talk(sound_card, tmp_path):
 
 
 def test_devices_names_the_preset(sound_card):
-    assert re.search(
-        "ReSpeaker 4 Mic Array .* respeaker_usb", finish(start("devices", env=sound_card.env)).out
-    )
+    assert re.search("ReSpeaker 4 Mic Array .* respeaker_usb", finish(start("devices", env=sound_card.env)).out)
 
 
 def test_unknown_device_lists_the_inputs(sound_card):

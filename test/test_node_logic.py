@@ -151,9 +151,7 @@ def test_the_parameter_file_and_the_manual_hold_every_parameter_at_its_default()
     manual = (CHECKOUT / "docs" / "ros.md").read_text()
     for node, settings in PARAMETERS.items():
         # ROS has no empty lists, so those are comments.
-        assert file[f"/**/{node}"]["ros__parameters"] == {
-            s.name: s.default for s in settings if s.default != []
-        }
+        assert file[f"/**/{node}"]["ros__parameters"] == {s.name: s.default for s in settings if s.default != []}
         assert [s.name for s in settings if f"`{s.name}`" not in manual] == []
 
 
@@ -163,9 +161,7 @@ def test_the_manuals_commands_name_launch_files_nodes_and_parameters_that_exist(
     commands = re.findall(r"^ros2 (launch|run) ssl_bnp (\S+)(.*)", text, re.MULTILINE)
     assert len(commands) > 10
     for verb, target, arguments in commands:
-        assert (
-            CHECKOUT / ("launch/{}" if verb == "launch" else "ssl_bnp/nodes/{}.py").format(target)
-        ).exists()
+        assert (CHECKOUT / ("launch/{}" if verb == "launch" else "ssl_bnp/nodes/{}.py").format(target)).exists()
         for name, value in re.findall(r"(?<!-r) (\w+):=(\S+)", arguments):
             if name not in ("namespace", "record", "rviz"):
                 checked(settings[name], yaml.safe_load(value.strip('"')))

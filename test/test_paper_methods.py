@@ -59,9 +59,7 @@ def test_each_bin_of_a_plane_wave_points_at_its_source(method, microphones, tole
 @both_methods
 @pytest.mark.parametrize("azimuths", [[175], [-60, -20], [-120, 0, 100], [-150, -70, 20, 110]])
 def test_talkers_are_counted_and_located(method, azimuths):
-    assert found(recording(ARRAYS[method], azimuths), ARRAYS[method], method) == pytest.approx(
-        azimuths, abs=4
-    )
+    assert found(recording(ARRAYS[method], azimuths), ARRAYS[method], method) == pytest.approx(azimuths, abs=4)
 
 
 @pytest.mark.parametrize(
@@ -109,9 +107,7 @@ def test_nobody_is_found_in_noise(method, kind):
         "diffuse": diffuse,
         "switched on": diffuse * (time > 2),
         "swelling": diffuse * (1.3 + np.sin(15 * time)),
-        "fan": synthesise("fan", rng, samples + 1, RATE)[
-            np.arange(samples)[:, None] + (microphones[:, 0] > 0)
-        ]
+        "fan": synthesise("fan", rng, samples + 1, RATE)[np.arange(samples)[:, None] + (microphones[:, 0] > 0)]
         + 0.1 * diffuse,
     }[kind]
     assert not found(audio, microphones, method)
@@ -128,8 +124,7 @@ def test_a_few_words_in_a_long_clip_are_found(method):
 def test_noise_widens_the_deviation_which_covers_the_error(method):
     microphones = ARRAYS[method]
     clean, noisy = (
-        localize(recording(microphones, [50], snr=snr), RATE, microphones, method=method).speakers[0]
-        for snr in (40, 3)
+        localize(recording(microphones, [50], snr=snr), RATE, microphones, method=method).speakers[0] for snr in (40, 3)
     )
     assert clean.azimuth_std < noisy.azimuth_std < np.radians(10)
     for speaker in (clean, noisy):

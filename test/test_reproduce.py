@@ -75,10 +75,7 @@ def test_a_trial_has_its_snr_and_depends_on_seed_and_number_alone():
     assert (clean.shape, truth.shape) == ((4, 16000), (3,))
     for audio, _ in noisy:
         assert 20 * np.log10(clean.std() / (audio - clean).std()) == pytest.approx(5, abs=0.01)
-    last = [
-        next(Studio(voices, seed).record(conditions[-1:], trial))[0]
-        for seed, trial in ((0, 2), (1, 2), (0, 3))
-    ]
+    last = [next(Studio(voices, seed).record(conditions[-1:], trial))[0] for seed, trial in ((0, 2), (1, 2), (0, 3))]
     assert [np.array_equal(audio, noisy[-1][0]) for audio in last] == [True, False, False]
 
 

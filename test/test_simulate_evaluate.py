@@ -46,9 +46,7 @@ def test_a_bag_holds_the_files_audio_and_the_truth(run, option, storage):
         audio = np.vstack([frame.samples for frame in bag.frames()])
     assert np.abs(audio - soundfile.read("out.flac")[0]).max() < 2**-22
     with AnyReader([Path("scene_bag")]) as reader:
-        truth = [
-            reader.deserialize(data, c.msgtype) for c, _, data in reader.messages() if c.topic == "/truth"
-        ]
+        truth = [reader.deserialize(data, c.msgtype) for c, _, data in reader.messages() if c.topic == "/truth"]
     assert (truth[0].count, truth[-1].header.stamp.sec) == (0, 3)
     assert np.degrees(truth[-1].speakers[0].azimuth) == pytest.approx(45)
     assert Path("scene_bag.truth.csv").read_text() == Path("out.truth.csv").read_text()
@@ -93,9 +91,7 @@ def test_a_scene_scores_the_same_as_its_file_and_its_bag(run):
     run("simulate scene.yaml")
     run("simulate scene.yaml --bag")
     sources = ("scene.yaml", "scene.wav", "scene_bag", "scene_bag/metadata.yaml", "scene_bag/scene_bag.db3")
-    direct, *others = (
-        json.loads(run(f"evaluate {s} --array dma_paper --method dma --json")) for s in sources
-    )
+    direct, *others = (json.loads(run(f"evaluate {s} --array dma_paper --method dma --json")) for s in sources)
     assert direct["f1"] > 0.8
     assert direct["rmse_deg"] < 5
     assert direct["elevation_error_deg"] is None

@@ -106,9 +106,7 @@ def test_chunks_join_into_one_convolution_whether_or_not_a_source_can_move(simul
 def test_a_talker_goes_on_where_they_stopped_and_pauses_are_not_speech(simulate, tmp_path):
     tone = np.sin(np.arange(22050) * 0.2)
     soundfile.write(tmp_path / "words.flac", 0.3 * np.c_[np.r_[tone, 0 * tone, tone], np.zeros(66150)], 44100)
-    simulator = simulate(
-        duration=4, snr=90, talkers=[TALKER | {"speech": "words.flac", "when": [[0.2, 0.5], [1, 3]]}]
-    )
+    simulator = simulate(duration=4, snr=90, talkers=[TALKER | {"speech": "words.flac", "when": [[0.2, 0.5], [1, 3]]}])
     spoken = [label[:2] for label in simulator.labels()]
     assert np.array(spoken) == pytest.approx(np.array([[0.2, 0.5], [1, 1.2], [1.7, 2.7]]), abs=0.021)
     samples = audio(simulator)
@@ -135,9 +133,7 @@ def test_the_snr_is_that_at_the_microphones(simulate, noise):
 def test_level_and_distance_set_how_loud_a_talker_is(simulate, tmp_path):
     soundfile.write(tmp_path / "hiss.wav", np.random.default_rng(0).normal(0, 0.1, RATE), RATE)
     near = {"speech": "hiss.wav", "position": [4, 2, 1.2], "when": [0, 1]}
-    samples = audio(
-        simulate(snr=90, talkers=[near, near | {"position": [5, 2, 1.2], "when": [1, 2], "level": -4}])
-    )
+    samples = audio(simulate(snr=90, talkers=[near, near | {"position": [5, 2, 1.2], "when": [1, 2], "level": -4}]))
     assert decibels(samples[:RATE]) - decibels(samples[RATE + 400 :]) == pytest.approx(10, abs=0.3)
 
 

@@ -26,7 +26,5 @@ def turn(azimuth, *, speaks_while_turning):
     if not speaks_while_turning:
         signals[:, (times > BEGIN - 0.2) & (times < END + 0.2)] = 0
     audio = np.zeros((len(times), array.device_channels), np.float32)
-    audio[:, array.channels] = 0.03 * signals.T + 1e-3 * np.random.default_rng(0).standard_normal(
-        signals.T.shape
-    )
+    audio[:, array.channels] = 0.03 * signals.T + 1e-3 * np.random.default_rng(0).standard_normal(signals.T.shape)
     return audio

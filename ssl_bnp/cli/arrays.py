@@ -60,9 +60,7 @@ def drawing(array: MicArray) -> str:
     rows = [" " * middle + "|" for _ in range(2 * _REACH + 3)]
     rows[_REACH + 1] = "+y, 90 <".ljust(middle, "-") + "+" + "-" * (2 * _REACH + 5)
     labels: list[tuple[int, int, list[int]]] = []
-    for (x, y), channel in sorted(
-        zip(cells.round().tolist(), array.channels), key=lambda e: (e[0][0], -e[0][1])
-    ):
+    for (x, y), channel in sorted(zip(cells.round().tolist(), array.channels), key=lambda e: (e[0][0], -e[0][1])):
         row, column = _REACH + 1 - int(x), middle - int(y)
         if labels and labels[-1][0] == row and column < labels[-1][1] + len(_label(labels[-1][2])):
             labels[-1][2].append(channel)

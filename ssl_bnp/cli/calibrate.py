@@ -24,9 +24,7 @@ _PLACES = {"front": "straight in front of the robot", "left": "at the robot's ow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "output", nargs="?", default="array.yaml", help="the file to write (default: array.yaml)"
-    )
+    parser.add_argument("output", nargs="?", default="array.yaml", help="the file to write (default: array.yaml)")
     options.add_array_options(parser)
     sources.add_device_options(parser)
     for side, place in _PLACES.items():
@@ -52,9 +50,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         source = sources.chosen_input(args)
         array = replace(source.array, device_name=source.device.lasting_name, sample_rate=source.sample_rate)
-        front, left = (
-            _leads(side, _ask(side, source, args.seconds), source.sample_rate, array) for side in _PLACES
-        )
+        front, left = (_leads(side, _ask(side, source, args.seconds), source.sample_rate, array) for side in _PLACES)
     result = calibrate(array, front, left)
     changes = _changes(result)
     calibrated = replace(result.array, source=f"ssl-bnp calibrate, from {array.name}: {changes}.")

@@ -22,9 +22,7 @@ def run(args: argparse.Namespace) -> None:
     for device in devices:
         presets = matching_presets(device)
         names = " or ".join(preset.name for preset in presets) or "-"
-        print(
-            f"{device.index:6}  {device.name:{width}}  {device.channels:8}  {device.sample_rate:6}  {names}"
-        )
+        print(f"{device.index:6}  {device.name:{width}}  {device.channels:8}  {device.sample_rate:6}  {names}")
         if presets and device.channels < presets[0].least_channels:
             notes.append(f"Input {device.index} {channel_shortfall(device.channels, presets[0])}.")
     if not any(map(matching_presets, devices)):

@@ -130,7 +130,5 @@ def _score_recording(args: argparse.Namespace) -> StreamScore:
     with ExitStack() as stack:
         score = _score(args, array, open_results(args, array, stack)[0], truth_at)
     if labels.end > end + _LATE_LABELS:
-        raise InputError(
-            f"{path} runs to {labels.end:g} s, but the audio ends at {end:.1f} s; times are seconds"
-        )
+        raise InputError(f"{path} runs to {labels.end:g} s, but the audio ends at {end:.1f} s; times are seconds")
     return score

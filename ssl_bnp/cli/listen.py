@@ -35,9 +35,7 @@ def run(args: argparse.Namespace) -> None:
     turns = Turns()
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         # Being told to end must also give the terminal back.
-        stack.callback(
-            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
-        )
+        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         has_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not args.json
         compass = stack.enter_context(Compass()) if has_screen else None
         note = compass.note if compass else options.warn

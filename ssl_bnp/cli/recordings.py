@@ -41,9 +41,7 @@ def _check_length(name: object, seconds: float) -> None:
         raise InputError(f"{name} holds {seconds:.2f} s of audio; at least {SHORTEST_CLIP} s is needed")
 
 
-def _open_files(
-    args: argparse.Namespace, array: MicArray, stack: ExitStack
-) -> tuple[Iterator[Result], float | None]:
+def _open_files(args: argparse.Namespace, array: MicArray, stack: ExitStack) -> tuple[Iterator[Result], float | None]:
     file = stack.enter_context(sources.open_files(args.files, args, array))
     rate = file.sample_rate
     if file.samples is not None:

@@ -17,9 +17,7 @@ _SETTINGS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "speech", type=Path, help="a folder of WAV, FLAC or OGG files at any depth, each of one talker"
-    )
+    parser.add_argument("speech", type=Path, help="a folder of WAV, FLAC or OGG files at any depth, each of one talker")
     parser.add_argument(
         "-o",
         "--output",

@@ -46,11 +46,7 @@ def run(args: argparse.Namespace) -> None:
     inputs += [source.sound for source in scene.talkers + scene.noises if isinstance(source.sound, Path)]
     output = Path(args.output or Path(args.scene).stem + ("_bag" if is_bag else ".wav"))
     if is_bag == (output.suffix.lower() in (".wav", ".flac")):
-        advice = (
-            "a bag is a folder, so leave out the suffix"
-            if is_bag
-            else "name a .wav or .flac file, or give --bag"
-        )
+        advice = "a bag is a folder, so leave out the suffix" if is_bag else "name a .wav or .flac file, or give --bag"
         raise InputError(f"{output}: {advice}")
     check_output(output, args.overwrite, inputs)
     truth = check_output(labels_beside(output), args.overwrite, inputs)
@@ -73,18 +69,14 @@ def _blocks(simulator: Simulator) -> Iterator[np.ndarray]:
 def _write_audio(simulator: Simulator, path: Path) -> None:
     container = path.suffix[1:].upper()
     if container == "FLAC" and simulator.channels > _FLAC_CHANNELS:
-        raise InputError(
-            f"FLAC holds up to {_FLAC_CHANNELS} channels, not {simulator.channels}; write a .wav file"
-        )
+        raise InputError(f"FLAC holds up to {_FLAC_CHANNELS} channels, not {simulator.channels}; write a .wav file")
     if container == "WAV" and 3 * simulator.samples * simulator.channels > _WAV_BYTES:
         container = "RF64"
     # Written aside, so that an interrupted run leaves no half of a file and destroys no old one.
     with TemporaryDirectory(prefix=".audio-", dir=path.parent) as folder:
         scratch, rate = Path(folder, path.name), simulator.scene.sample_rate
         try:
-            with soundfile.SoundFile(
-                scratch, "w", rate, simulator.channels, "PCM_24", format=container
-            ) as file:
+            with soundfile.SoundFile(scratch, "w", rate, simulator.channels, "PCM_24", format=container) as file:
                 for block in _blocks(simulator):
                     file.write(block)
         except RuntimeError as error:

@@ -34,9 +34,7 @@ def add_recording_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_device_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--device", help="its number or part of its name (see `ssl-bnp devices`; default: the array's)"
-    )
+    parser.add_argument("--device", help="its number or part of its name (see `ssl-bnp devices`; default: the array's)")
     add_setting(parser, SAMPLE_RATE, default=None, help="of the device (default: the array's, or its own)")
 
 
@@ -54,9 +52,7 @@ def names_bag(paths: list[str], args: argparse.Namespace) -> bool:
 def open_files(paths: list[str], args: argparse.Namespace, array: MicArray) -> Iterator[AudioFile]:
     with AudioFile(*paths, raw=RawFormat.parse(args.raw) if args.raw else None) as file:
         if array.firmware and len(paths) == 1 and file.channels <= 2:
-            raise InputError(
-                f"{file.name} {channel_shortfall(file.channels, array)}, and record all its channels"
-            )
+            raise InputError(f"{file.name} {channel_shortfall(file.channels, array)}, and record all its channels")
         check_channel_count(file.channels, array)
         yield file
 
@@ -73,9 +69,7 @@ def recorded_array(paths: list[str], args: argparse.Namespace) -> MicArray:
 
 
 def chosen_input(args: argparse.Namespace) -> Input:
-    return choose_input(
-        list_devices(), args.device, args.array, channels=args.channels, sample_rate=args.sample_rate
-    )
+    return choose_input(list_devices(), args.device, args.array, channels=args.channels, sample_rate=args.sample_rate)
 
 
 def live_blocks(source: Input, seconds: float) -> Iterator[Block]:
@@ -89,9 +83,7 @@ def record(source: Input, seconds: float) -> np.ndarray:
     return np.vstack([block.samples for block in live_blocks(source, seconds)])
 
 
-def read_start(
-    paths: list[str], args: argparse.Namespace, array: MicArray, seconds: float
-) -> tuple[np.ndarray, int]:
+def read_start(paths: list[str], args: argparse.Namespace, array: MicArray, seconds: float) -> tuple[np.ndarray, int]:
     """The first `seconds` of a recording, or what 256 MiB hold of them, and its sample rate."""
     if not names_bag(paths, args):
         with open_files(paths, args, array) as file:

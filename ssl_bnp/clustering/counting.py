@@ -62,9 +62,7 @@ def survey(cells: np.ndarray) -> tuple[np.ndarray, float]:
     return order, min(max((math.degrees(core @ distance) + 0.5) / 3, 0.6), 2.5)
 
 
-def find_clusters(
-    cells: np.ndarray, counting: Counting, seeds: Iterable[float] = (), batch: int = 1
-) -> Clusters:
+def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] = (), batch: int = 1) -> Clusters:
     """Cluster a histogram that holds some weight. The first components start at the azimuths `seeds`.
 
     The mixture takes `batch` neighbouring cells (an odd number) as one, which divides its cost.

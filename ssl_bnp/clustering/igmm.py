@@ -68,9 +68,7 @@ class _Component:
         self.height += math.log(after / math.sqrt(math.pi * self.spread))
 
 
-def fit_mixture(
-    azimuth: np.ndarray, weight: np.ndarray, prior: Prior, seeds: Iterable[float] = ()
-) -> Mixture:
+def fit_mixture(azimuth: np.ndarray, weight: np.ndarray, prior: Prior, seeds: Iterable[float] = ()) -> Mixture:
     """One pass over the observations in the order given, each of shape (observations,).
 
     An observation may be a whole cell of a histogram, with the sum of its bins' weights. The first

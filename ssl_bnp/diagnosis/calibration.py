@@ -82,9 +82,7 @@ def _orders(microphones: np.ndarray, leads: np.ndarray) -> Iterator[np.ndarray]:
                 costs = ((expected[:, None] - leads) ** 2).sum(axis=2)
                 order = linear_sum_assignment(costs - 1e-9 * np.eye(len(stated)))[1]
                 orders.add(tuple(order))
-                expected = leads[order] - np.stack(
-                    [Wave.fit(microphones, e).misses for e in leads[order].T], 1
-                )
+                expected = leads[order] - np.stack([Wave.fit(microphones, e).misses for e in leads[order].T], 1)
     return map(np.array, sorted(orders))
 
 
@@ -97,9 +95,7 @@ def _layout(microphones: np.ndarray, leads: np.ndarray, order: np.ndarray) -> _L
         along = np.linalg.svd(microphones[:, :2] - microphones[:, :2].mean(axis=0))[2][0]
         along *= np.sign(along @ left.toward[:2]) or 1
         skew = math.atan2(along @ front.toward[:2], along @ left.toward[:2])
-        return _Layout(
-            order, False, wrap(math.pi / 2 - math.atan2(along[1], along[0])), skew, (front, left), cost
-        )
+        return _Layout(order, False, wrap(math.pi / 2 - math.atan2(along[1], along[0])), skew, (front, left), cost)
     between = wrap(left.azimuth - front.azimuth)
     mirrored, skew = between < 0, abs(between) - math.pi / 2
     rotation = wrap((front.azimuth if mirrored else -front.azimuth) - skew / 2)

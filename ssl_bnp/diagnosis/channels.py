@@ -62,8 +62,7 @@ def _duplicated(signals: np.ndarray, sound: Sound, rows: list[int], width: float
             rows,
             [copy for copy, each in pairs if each == original],
             f"a copy of channel {rows[original]}",
-            "record from the hardware device (hw:N,M): default, pulse and plughw fill missing channels "
-            "with copies",
+            "record from the hardware device (hw:N,M): default, pulse and plughw fill missing channels with copies",
         )
 
 

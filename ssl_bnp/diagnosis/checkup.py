@@ -47,9 +47,7 @@ class Take:
     def leads_over_time(self) -> list[np.ndarray]:
         """For stretches that each hold as much speech as the next."""
         so_far = self._sound.onsets.sum(axis=1).cumsum()
-        count = max(
-            1, min(round(len(so_far) / self._sound.frame_rate / _WINDOW), so_far[-1] // _WINDOW_ONSETS)
-        )
+        count = max(1, min(round(len(so_far) / self._sound.frame_rate / _WINDOW), so_far[-1] // _WINDOW_ONSETS))
         edges = np.searchsorted(so_far, np.linspace(0, so_far[-1], count + 1), "right")
         found = (measure_leads(self._sound, self._channels, self._width, slice(*e)) for e in pairwise(edges))
         return [leads for leads in found if leads is not None]
@@ -104,8 +102,6 @@ def _layout_faults(take: Take, waves: tuple[Wave, ...], microphones: np.ndarray)
         remedy = "measure the array (is a diameter given as the radius?)"
         if dimensions(microphones) == 2:
             angle = math.degrees(math.acos(scales[-1]))
-            remedy = (
-                f"if the talker was {angle:.0f} degrees out of the array's plane, all is well; else {remedy}"
-            )
+            remedy = f"if the talker was {angle:.0f} degrees out of the array's plane, all is well; else {remedy}"
         return [Fault("size", (), finding, remedy)]
     return []

@@ -70,9 +70,7 @@ def correlations(
     return np.array([fft.irfft(row, size)[:, -steps] for row in cross]), step * steps
 
 
-def measure_leads(
-    sound: Sound, rows: list[int], width: float, frames: slice = slice(None)
-) -> np.ndarray | None:
+def measure_leads(sound: Sound, rows: list[int], width: float, frames: slice = slice(None)) -> np.ndarray | None:
     """Metres by which each of `rows` is nearer than their mean to the main talker, if one is clear.
 
     `width` is the array's as stated, which may be wrong. Each round trusts the bins that fit the last
@@ -92,9 +90,7 @@ def measure_leads(
         weights = even * fit**4
     good = fit > _GOOD_FIT
     high = frequencies > 1500
-    is_clear = good.sum() >= _LEAST_BINS and (good & high).sum() >= max(
-        _LEAST_HIGH_BINS, _LEAST_SHARE * high.sum()
-    )
+    is_clear = good.sum() >= _LEAST_BINS and (good & high).sum() >= max(_LEAST_HIGH_BINS, _LEAST_SHARE * high.sum())
     return leads - leads.mean() if is_clear else None
 
 
@@ -126,7 +122,5 @@ def _best_leads(curves: np.ndarray, leads: np.ndarray) -> np.ndarray:
     places = max((curves[:, row].argmax(axis=1) - middle for row in rows), key=score)
     for row in np.tile(rows, 3):
         choices = np.arange(-middle, middle + 1)
-        places[row] = choices[
-            padded[row, rows[:, None], size + middle + choices - places[:, None]].sum(0).argmax()
-        ]
+        places[row] = choices[padded[row, rows[:, None], size + middle + choices - places[:, None]].sum(0).argmax()]
     return np.asarray(leads[middle + places])

@@ -39,14 +39,21 @@ def in_phase_share(microphones: np.ndarray, frequencies: np.ndarray) -> np.ndarr
     return np.asarray((2 - wavenumbers(frequencies) * radius(microphones)).clip(0, 1), np.float32)
 
 
+def level_dimensions(microphones: np.ndarray) -> int:
+    """As seen from above: 0 for a point, 1 for a line, 2 for an area."""
+    centred = microphones - microphones.mean(0)
+    length, width = np.linalg.svd(centred[:, :2], compute_uv=False)
+    return 0 if length < _THIN * np.linalg.norm(centred, 2) else 1 if width < _THIN * length else 2
+
+
 def direction_grid(microphones: np.ndarray, top_frequency: float) -> Grid:
     centred = microphones - microphones.mean(0)
-    _, (length, width), axes = np.linalg.svd(centred[:, :2], full_matrices=False)
+    _, (length, _), axes = np.linalg.svd(centred[:, :2], full_matrices=False)
     extents = np.linalg.svd(centred, compute_uv=False)
-    if length < _THIN * extents[0]:
+    if level_dimensions(microphones) == 0:
         raise InputError("the microphones lie on a vertical line, which cannot tell azimuth; lay the array level")
     front = None
-    if width < _THIN * length:
+    if level_dimensions(microphones) == 1:
         x, y = axes[1]
         side = np.sign(x if abs(x) > 1e-6 else y)
         front = float(np.arctan2(side * y, side * x))

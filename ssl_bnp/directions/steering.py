@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssl_bnp.directions.grid import Grid, direction_grid, radius, wavenumbers
+from ssl_bnp.geometry import distances
 
-BANDS = 72
+BANDS = 36
 _LOWEST_BIN = 4
 _MOST_PHASE = 13.0  # radians from centre to rim; shorter waves would need too many directions
 _LOADING = 0.3  # the microphones' own noise and errors, against the diffuse field's power
@@ -20,17 +21,23 @@ class Steering:
     edges: np.ndarray  # (BANDS + 1,) bins; a band's bins share one steering vector
     frequencies: np.ndarray  # (BANDS,) at the bands' centres
     phase: np.ndarray  # (BANDS,) radians from the array's centre to its rim
-    beams: np.ndarray  # (BANDS, 2 mics, directions)
-    whitening: np.ndarray  # (BANDS, mics, mics)
+    beams: np.ndarray  # (BANDS, 2 mics, directions + mics); the last outputs are the whitened microphones
     alias: np.ndarray  # (BANDS,) the height of the highest false peak, against the true one
     diffuse_fit: np.ndarray  # (BANDS,) how well a diffuse field fits any one direction
+
+
+def diffuse_whitening(microphones: np.ndarray, frequencies: np.ndarray, loading: float) -> tuple[np.ndarray, ...]:
+    """Matrices (frequencies, mics, mics) that make a diffuse field white, and that field's eigenvalues."""
+    diffuse = np.sinc(wavenumbers(frequencies)[:, None, None] * distances(microphones) / np.pi)
+    values, vectors = np.linalg.eigh(diffuse + loading * np.eye(len(microphones)))
+    return ((vectors / np.sqrt(values)[:, None]) @ vectors.transpose(0, 2, 1)).astype(np.float32), values
 
 
 def steering(microphones: np.ndarray, bin_frequencies: np.ndarray) -> Steering:
     """`bin_frequencies` are those of the spectrum's 256 bins."""
     rim_phase = wavenumbers(bin_frequencies) * radius(microphones)
     # Speech is strongest at low frequencies, so the bands are narrower there and more bins are kept.
-    widths = np.repeat([0, 2, 4], [1, BANDS // 3, 2 * BANDS // 3])
+    widths = np.repeat([0, 4, 8], [1, BANDS // 3, 2 * BANDS // 3])
     share = np.clip((np.searchsorted(rim_phase, _MOST_PHASE) - _LOWEST_BIN) / widths.sum(), 0.5, 1)
     edges = _LOWEST_BIN + np.floor(share * widths.cumsum()).astype(int)
     frequencies = (bin_frequencies[edges[:-1]] + bin_frequencies[edges[1:] - 1]) / 2
@@ -38,14 +45,13 @@ def steering(microphones: np.ndarray, bin_frequencies: np.ndarray) -> Steering:
 
     k = wavenumbers(frequencies)[:, None, None]
     centred = microphones - microphones.mean(0)
-    diffuse = np.sinc(k * np.linalg.norm(centred[:, None] - centred, axis=-1) / np.pi)
-    values, vectors = np.linalg.eigh(diffuse + _LOADING * np.eye(len(centred)))
-    whitening = ((vectors / np.sqrt(values)[:, None]) @ vectors.transpose(0, 2, 1)).astype(np.float32)
+    whitening, values = diffuse_whitening(centred, frequencies, _LOADING)
     phases = (k * (centred @ grid.vectors.reshape(-1, 3).T)).astype(np.float32)
     real, imaginary = whitening @ np.cos(phases), whitening @ np.sin(phases)
     waves = np.concatenate([real, imaginary], 1)
     scale = 1 / np.linalg.norm(waves, axis=1, keepdims=True)
     beams = np.concatenate([whitening @ real, whitening @ imaginary], 1) * scale
+    beams = np.concatenate([beams, np.concatenate([whitening, 0 * whitening], 1)], 2)
     heard = 1 - _LOADING / values
     return Steering(
         grid,
@@ -53,7 +59,6 @@ def steering(microphones: np.ndarray, bin_frequencies: np.ndarray) -> Steering:
         frequencies,
         k.ravel() * radius(microphones),
         beams,
-        whitening,
         _alias_heights((real + 1j * imaginary) * scale, grid, k.ravel() * radius(microphones)),
         (heard**2).sum(1) / heard.sum(1) ** 2,
     )

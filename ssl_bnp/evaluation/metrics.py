@@ -46,9 +46,7 @@ def _distances(found: Sequence[float], truth: Sequence[float]) -> np.ndarray:
     return np.abs(wrap(np.asarray(found, float)[:, None] - np.asarray(truth, float)))
 
 
-def match(
-    found: Sequence[float], truth: Sequence[float], tolerance: float = TOLERANCE
-) -> list[tuple[int, int, float]]:
+def match(found: Sequence[float], truth: Sequence[float], tolerance: float = TOLERANCE) -> list[tuple[int, int, float]]:
     """(index in `found`, index in `truth`, error): as many one-to-one pairs as fit, and then the closest."""
     distances = _distances(found, truth)
     near = distances <= tolerance
@@ -76,9 +74,7 @@ def _median(values: Sequence[float]) -> float:
     return float(np.median(values)) if values else math.nan
 
 
-def score_clips(
-    clips: Iterable[tuple[Sequence[float], Sequence[float]]], tolerance: float = TOLERANCE
-) -> ClipScore:
+def score_clips(clips: Iterable[tuple[Sequence[float], Sequence[float]]], tolerance: float = TOLERANCE) -> ClipScore:
     """`clips` holds the found and the true azimuths of each."""
     total = successes = exact = reported = 0
     matched: list[float] = []

@@ -75,9 +75,7 @@ class Plot:
         shade = smooth(self._weights[:used], 7).T
         top = np.quantile(shade[shade > 0], 0.99) if shade.any() else 1
         extent = (0, used * self._column_seconds, -180.5, 179.5)
-        axes.imshow(
-            shade, "Greys", PowerNorm(0.6, 0, 2.5 * top), aspect="auto", origin="lower", extent=extent
-        )
+        axes.imshow(shade, "Greys", PowerNorm(0.6, 0, 2.5 * top), aspect="auto", origin="lower", extent=extent)
         columns, cells = np.nonzero(self._talkers)
         ids = self._talkers[columns, cells]
         times, azimuths = (columns + 0.5) * self._column_seconds, np.degrees(CELL_AZIMUTHS[cells])
@@ -86,11 +84,7 @@ class Plot:
         for talker in sorted(talkers[np.argsort(-counts)[:LEGEND_ENTRIES]]):
             axes.plot([], [], "o", color=_colour(talker), label=f"talker {talker}")
         if len(talkers):
-            more = (
-                f"the {LEGEND_ENTRIES} most heard of {len(talkers)}"
-                if len(talkers) > LEGEND_ENTRIES
-                else None
-            )
+            more = f"the {LEGEND_ENTRIES} most heard of {len(talkers)}" if len(talkers) > LEGEND_ENTRIES else None
             axes.legend(
                 title=more,
                 loc="lower center",
@@ -110,9 +104,7 @@ class Plot:
     def _draw_polar(self, axes: Axes) -> None:
         """Radii are roots of densities, so that a shape's area is its share of the weight."""
         axes.set_theta_zero_location("N")  # type: ignore[attr-defined]
-        axes.set_xticks(
-            np.radians(range(0, 360, 45)), [f"{(a + 135) % 360 - 135}°" for a in range(0, 360, 45)]
-        )
+        axes.set_xticks(np.radians(range(0, 360, 45)), [f"{(a + 135) % 360 - 135}°" for a in range(0, 360, 45)])
         axes.set_yticks([])
         axes.grid(alpha=0.4)
         cells = self._weights.sum(0)
@@ -125,16 +117,12 @@ class Plot:
         total = mixture.mass.sum() + mixture.clutter_mass
         curve = np.full(len(turn), mixture.clutter_mass / total / (2 * np.pi))
         for mean, width, mass in zip(mixture.mean, mixture.width, mixture.mass):
-            bell = (
-                mass / total * np.exp(-0.5 * (wrap(turn - mean) / width) ** 2) / (width * np.sqrt(2 * np.pi))
-            )
+            bell = mass / total * np.exp(-0.5 * (wrap(turn - mean) / width) ** 2) / (width * np.sqrt(2 * np.pi))
             curve += bell
             near = self._talkers[:, np.abs(wrap(CELL_AZIMUTHS - mean)) < np.radians(8)]
             if near.any():
                 talkers, counts = np.unique(near[near > 0], return_counts=True)
-                axes.fill(
-                    turn, np.sqrt(bell), color=_colour(talkers[counts.argmax()]), alpha=0.55, linewidth=0
-                )
+                axes.fill(turn, np.sqrt(bell), color=_colour(talkers[counts.argmax()]), alpha=0.55, linewidth=0)
         axes.plot(turn, np.sqrt(curve), color="0.15", linewidth=0.9, label="fitted mixture")
         axes.set_ylim(bottom=0)
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.08), ncol=2, frameon=False, fontsize=9)

@@ -75,8 +75,6 @@ def open_storages(path: Path, stack: ExitStack) -> tuple[list[Any], bool]:
         storage.open()
         stack.callback(storage.close)
         # A folder's reader leaves out topics whose QoS is not the same in metadata.yaml and in the files.
-        is_plain_folder = (
-            isinstance(storage, DirectoryReader) and storage.metadata.compression_mode != "message"
-        )
+        is_plain_folder = isinstance(storage, DirectoryReader) and storage.metadata.compression_mode != "message"
         storages += storage.storages if is_plain_folder else [storage]
     return storages, cut_short

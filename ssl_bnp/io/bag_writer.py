@@ -30,9 +30,7 @@ class BagWriter:
         self._types = typestore()
         self._connections: dict[str, Connection] = {}
         if self.path.suffix in STORAGE_SUFFIXES:
-            raise InputError(
-                f"a bag is a folder: name it {self.path.with_suffix('')}, without {self.path.suffix}"
-            )
+            raise InputError(f"a bag is a folder: name it {self.path.with_suffix('')}, without {self.path.suffix}")
         if not mcap:
             check_sqlite_path(self.path.absolute())
         self._check_target()
@@ -94,9 +92,7 @@ class BagWriter:
         msgtype = message.__msgtype__
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(topic, msgtype, typestore=self._types)
-        self._writer.write(
-            self._connections[topic], max(time, 0), self._types.serialize_cdr(message, msgtype)
-        )
+        self._writer.write(self._connections[topic], max(time, 0), self._types.serialize_cdr(message, msgtype))
 
     def _check_target(self) -> None:
         if not self.path.exists() and not self.path.is_symlink():
@@ -106,9 +102,7 @@ class BagWriter:
         if (
             self.path.is_symlink()
             or not (self.path / "metadata.yaml").is_file()
-            or any(
-                p.suffix not in STORAGE_SUFFIXES and p.name != "metadata.yaml" for p in self.path.iterdir()
-            )
+            or any(p.suffix not in STORAGE_SUFFIXES and p.name != "metadata.yaml" for p in self.path.iterdir())
         ):
             raise InputError(f"{self.path} is not a folder that holds only a bag, so it is not overwritten")
 

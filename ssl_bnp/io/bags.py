@@ -183,8 +183,7 @@ class AudioBag:
         # One source may publish in several types, as audio_capture does; anything else is the user's choice.
         best = audio[0]
         if any(
-            c.topic != best.topic
-            and (c.msgtype == best.msgtype or _namespace(c.topic) != _namespace(best.topic))
+            c.topic != best.topic and (c.msgtype == best.msgtype or _namespace(c.topic) != _namespace(best.topic))
             for c in audio
         ):
             raise InputError(f"{self.path} has audio on {names}; choose one with the topic option")

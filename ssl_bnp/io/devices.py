@@ -158,9 +158,7 @@ def choose_input(
         mic_array = load_array(presets[0], channels=channels)
     needed, is_plugin = mic_array.least_channels, found.channels >= _PLUGIN_CHANNELS
     is_named = _shows(found, mic_array)
-    if found.channels < needed or not (
-        is_plugin or is_named or mic_array.device_channels in (None, found.channels)
-    ):
+    if found.channels < needed or not (is_plugin or is_named or mic_array.device_channels in (None, found.channels)):
         raise InputError(f"{found.name!r} {channel_shortfall(found.channels, mic_array)}")
     count = needed if is_plugin or mic_array.device_channels else found.channels
     rate = SAMPLE_RATE.check(sample_rate or mic_array.sample_rate or found.sample_rate)

@@ -53,18 +53,14 @@ class FrameStream:
         self.counters = Counters()
         self._decoder = Decoder()
         self._localizer = Localizer(array, SAMPLE_RATE.default, **options)
-        self._options = {
-            name: value for name, value in options.items() if name not in ("first_id", "channels")
-        }
+        self._options = {name: value for name, value in options.items() if name not in ("first_id", "channels")}
         self._last: Frame | None = None
         self._position = 0  # samples since the localizer's time zero, gaps included
         self._expected = 0  # the next frame's stamp
 
     def configure(self, array: ArraySpec, **options: Any) -> None:
         """Start afresh with other settings, or raise and change nothing. Ids and counters go on."""
-        self._localizer = Localizer(
-            array, self._localizer.sample_rate, first_id=self._localizer.next_id, **options
-        )
+        self._localizer = Localizer(array, self._localizer.sample_rate, first_id=self._localizer.next_id, **options)
         self._options = {name: value for name, value in options.items() if name != "channels"}
         self._last = None
 
@@ -100,14 +96,10 @@ class FrameStream:
             raise
         start = self._position / frame.sample_rate
         self._position += len(frame.samples)
-        self._expected = (
-            min(max(self._expected, frame.stamp), frame.stamp + BURST) + frame.end_stamp - frame.stamp
-        )
+        self._expected = min(max(self._expected, frame.stamp), frame.stamp + BURST) + frame.end_stamp - frame.stamp
         self._last = frame
         self.counters.used += 1
-        return [
-            StampedResult(frame.stamp + round((r.time - start) * SECOND), frame.frame_id, r) for r in results
-        ]
+        return [StampedResult(frame.stamp + round((r.time - start) * SECOND), frame.frame_id, r) for r in results]
 
     def _is_late(self, frame: Frame) -> bool:
         last = self._last
@@ -117,11 +109,7 @@ class FrameStream:
         if counted is not None and counted >= 0:
             return False  # the next audio, on a clock that was set back a little
         # A coarse clock gives several frames one stamp.
-        return (
-            frame.stamp < last.stamp
-            or bool(frame.first_sample)
-            or np.array_equal(frame.samples, last.samples)
-        )
+        return frame.stamp < last.stamp or bool(frame.first_sample) or np.array_equal(frame.samples, last.samples)
 
     @staticmethod
     def _counted_gap(last: Frame, frame: Frame) -> int | None:
@@ -148,9 +136,7 @@ class FrameStream:
                 self._localizer.reset()
             else:
                 old = self._localizer
-                self._localizer = Localizer(
-                    old.array, frame.sample_rate, first_id=old.next_id, **self._options
-                )
+                self._localizer = Localizer(old.array, frame.sample_rate, first_id=old.next_id, **self._options)
             self.counters.restarts += self.counters.used > 0
             self._position, self._expected = 0, frame.stamp
         elif gap:

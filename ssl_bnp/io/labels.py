@@ -44,9 +44,7 @@ class Labels:
         for number, labels in enumerate(self._talkers.values(), 1):
             if begun := bisect_right(labels, time, key=lambda label: label.start):
                 _, end, azimuth, elevation, _ = labels[begun - 1]
-                speakers.append(
-                    Speaker(number, time < end, azimuth, 0.0, elevation, 0.0, 1.0, min(time, end))
-                )
+                speakers.append(Speaker(number, time < end, azimuth, 0.0, elevation, 0.0, 1.0, min(time, end)))
         return Result(time, tuple(speakers))
 
 
@@ -83,18 +81,12 @@ def read_labels(path: Path) -> Labels:
 
 
 def _parse(lines: list[str]) -> Iterable[Label]:
-    top = next(
-        (n for n, line in enumerate(lines) if "azimuth" in line.lower() and "start" in line.lower()), 0
-    )
+    top = next((n for n, line in enumerate(lines) if "azimuth" in line.lower() and "start" in line.lower()), 0)
     delimiter = max(",;\t", key="".join(lines[top : top + 1]).count)
     rows = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True)
     names = ["_".join(name.lower().split()) for name in next(rows, [])]
-    if wrong := [
-        name for name in COLUMNS if names.count(name) > 1 or (name in REQUIRED and name not in names)
-    ]:
-        raise InputError(
-            f"the header needs one column named {wrong[0]}; the columns are {', '.join(COLUMNS)}"
-        )
+    if wrong := [name for name in COLUMNS if names.count(name) > 1 or (name in REQUIRED and name not in names)]:
+        raise InputError(f"the header needs one column named {wrong[0]}; the columns are {', '.join(COLUMNS)}")
     for row in rows:
         cells = [cell.strip() for cell in row]
         try:

@@ -18,9 +18,7 @@ _AUDIO_UTILS_FRAME = (
 _FOREIGN_FIELDS = {
     "audio_common_msgs/msg/AudioData": "uint8[] data",
     "audio_common_msgs/msg/AudioDataStamped": "std_msgs/Header header, audio_common_msgs/AudioData audio",
-    INFO_TYPE: (
-        "uint8 channels, uint32 sample_rate, string sample_format, uint32 bitrate, string coding_format"
-    ),
+    INFO_TYPE: ("uint8 channels, uint32 sample_rate, string sample_format, uint32 bitrate, string coding_format"),
     "audio_utils/msg/AudioFrame": _AUDIO_UTILS_FRAME,
     "audio_utils_msgs/msg/AudioFrame": _AUDIO_UTILS_FRAME,
 }

@@ -98,9 +98,7 @@ def _samples(data: Any, sample_format: str | None, channels: int) -> np.ndarray:
         raise InputError(f"unknown sample format {sample_format[:40]!r}; use PCM such as S16LE or signed_16")
     count = len(data) // (encoding.width if encoding else 1)
     if count > MAX_FRAME_VALUES:
-        raise InputError(
-            f"a frame holds {count} values, over the limit of {MAX_FRAME_VALUES}: send shorter ones"
-        )
+        raise InputError(f"a frame holds {count} values, over the limit of {MAX_FRAME_VALUES}: send shorter ones")
     if count == 0 or count % channels:
         raise InputError(f"a frame of {count} values does not fill {channels} channels")
     return (encoding.decode(data) if encoding else np.asarray(data, np.float32)).reshape(-1, channels)
@@ -133,9 +131,7 @@ class Decoder:
                 message.sampling_frequency,
             )
             if len(samples) != message.frame_sample_count:
-                raise InputError(
-                    f"a frame holds {len(samples)} samples but says {message.frame_sample_count}"
-                )
+                raise InputError(f"a frame holds {len(samples)} samples but says {message.frame_sample_count}")
             lead = len(samples)  # audio_utils stamps the end of a frame
         else:
             samples, rate = self._described(getattr(message, "audio", message)), self.info.sample_rate
@@ -151,13 +147,9 @@ class Decoder:
 
     def _described(self, audio: Any) -> np.ndarray:
         if not hasattr(audio, "data"):
-            raise InputError(
-                "this audio_common_msgs is not that of ros-drivers, whose AudioData holds `data`"
-            )
+            raise InputError("this audio_common_msgs is not that of ros-drivers, whose AudioData holds `data`")
         if self.info is None:
-            raise InputError(
-                "no AudioInfo has come to give the audio's format; it belongs on the audio_info topic"
-            )
+            raise InputError("no AudioInfo has come to give the audio's format; it belongs on the audio_info topic")
         if self.info.coding_format.lower() not in ("wave", "wav", "pcm", "raw", ""):
             raise InputError(
                 f"the audio is compressed ({self.info.coding_format[:40]!r}), which loses its directions: "
@@ -171,11 +163,7 @@ class Decoder:
         elapsed = position * SECOND // rate
         # A source that stalls, or a clock that jumps, starts the count of time afresh.
         longest_wait = SECOND + length * SECOND // rate
-        if (
-            self._received is None
-            or rate != self._rate
-            or not -SECOND <= received - self._received <= longest_wait
-        ):
+        if self._received is None or rate != self._rate or not -SECOND <= received - self._received <= longest_wait:
             self._origin = received - elapsed
         self._received, self._rate, self._next_sample = received, rate, position + length
         return self._origin + elapsed, position

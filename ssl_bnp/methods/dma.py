@@ -33,8 +33,7 @@ def create(microphones: np.ndarray, sample_rate: float) -> PaperMethod:
     if ring is None or len(ring.rim) != 4:
         other = "method ahb takes this ring, and " if ring and len(ring.rim) > 4 else ""
         raise InputError(
-            f"method dma needs four microphones at the corners of a level square; {other}method steered "
-            "takes any array"
+            f"method dma needs four microphones at the corners of a level square; {other}method steered takes any array"
         )
     stft = Stft(sample_rate, frames_per_step=FRAMES)
     return PaperMethod(stft, band(stft, ring.radius, HIGHEST_KR, "dma"), Intensity(ring), RECIPE)

@@ -1,109 +1,128 @@
 """The default method: steered directions, learned weights, and a mixture whose components a network opens."""
 
 import math
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from ssl_bnp.angles import wrap
+from ssl_bnp.angles import unit_vectors, wrap
 from ssl_bnp.clustering import presence
 from ssl_bnp.clustering.igmm import Prior, fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, histogram, nearest_first
-from ssl_bnp.clustering.presence import CELL
-from ssl_bnp.evidence import Candidate, Evidence, Observations
+from ssl_bnp.clustering.presence import CELL, Map
+from ssl_bnp.evidence import NO_BINS, Candidate, Evidence, Observations
 from ssl_bnp.layers import Layers, shipped_weights
 from ssl_bnp.methods.steered_bins import BinFinder
+from ssl_bnp.methods.steered_voices import revised_log_odds, voice_features
 from ssl_bnp.spectra import step_samples
 from ssl_bnp.weights import learned
 
 _WINDOW_STEPS = 64  # a longer clip is judged in parts
 _SAME_TALKER = math.radians(14)  # between the peaks of two parts
 _FAINTEST = -3.5  # log-odds of a candidate
-_HEAVIEST = 10  # bins of a step that reach the mixture
+_HEAVIEST = 6  # bins of a step that reach the mixture
 _WIDTH = math.radians(2.5)  # of a talker's heavy bins
 _STEP_PRIOR = Prior(concentration=0.01, scale=20 * _WIDTH**2, shape=20, mean_mass=2.0, clutter=1.0)
 _CLIP_PRIOR = Prior(concentration=0.01, scale=20 * _WIDTH**2, shape=20, mean_mass=2.0, clutter=1.0)
-_NOTHING = Observations(np.zeros(0), np.zeros(0))
+_STEP_STD, _LEAST_STEP_STD = math.radians(2), math.radians(1)  # at unit mass, and at any
+
+
+@dataclass(frozen=True)
+class Window:
+    """A part of a clip, before the second opinion."""
+
+    bins: Observations
+    peaks: dict[float, Map]
+    voices: np.ndarray  # (peaks, features)
 
 
 class SteeredMethod:
-    def __init__(self, microphones: np.ndarray, sample_rate: float) -> None:
-        self._net = Layers(shipped_weights())
+    def __init__(
+        self, microphones: np.ndarray, sample_rate: float, weights: Mapping[str, np.ndarray] | None = None
+    ) -> None:
+        self._net = Layers(weights or shipped_weights())
         self._finder = BinFinder(microphones, sample_rate, self._net)
         self._step_samples = step_samples(sample_rate)
 
     def step(self, audio: np.ndarray, heading: float = 0.0) -> Evidence:
-        heard = self._hear(audio, heading)
-        if heard is None:
+        found = self._finder(audio)
+        if found is None:
             self._net.memory.clear()
-            return Evidence(_NOTHING, (), self._finder.dropped)
-        bins, _, states = heard
-        candidates = self._peaks(presence.present_map(self._net, states)[0])
-        if candidates:
-            heavy = bins.weight.argpartition(-_HEAVIEST)[-_HEAVIEST:]
-            candidates = _refined(candidates, bins.azimuth[heavy], bins.weight[heavy], _STEP_PRIOR)
+            return Evidence(NO_BINS, (), self._finder.dropped)
+        bins, _, states = self._weigh(found.features[None], (found.azimuth + heading)[None])
+        peaks = _peaks(self._net, presence.present_map(self._net, states)[0])
+        heavy = bins.weight.argsort()[: -_HEAVIEST - 1 : -1]
+        candidates = self._candidates(peaks, bins.azimuth[heavy], bins.weight[heavy], _STEP_PRIOR)
         return Evidence(bins, candidates, self._finder.dropped)
 
     def clip(self, audio: np.ndarray) -> Evidence:
-        size = self._step_samples
-        steps = audio.shape[1] // size
-        observations, parts = [], []
-        for window in np.array_split(np.arange(steps), math.ceil(steps / _WINDOW_STEPS)):
-            heard = [each for step in window if (each := self._hear(audio[:, step * size : (step + 1) * size]))]
-            if heard:
-                bins, sums, states = zip(*heard)
-                observations.append(_joined(bins))
-                outputs = presence.window_map(self._net, np.concatenate(sums), np.concatenate(states))
-                parts.append(_clustered(self._peaks(outputs), observations[-1]))
-        return Evidence(_joined([_NOTHING, *observations]), _merged(parts), self._finder.dropped)
+        steps = audio.shape[1] // self._step_samples
+        edges = np.linspace(0, steps, math.ceil(steps / _WINDOW_STEPS) + 1).round().astype(int) * self._step_samples
+        observations, parts = [NO_BINS], []
+        for start, end in pairwise(edges):
+            if window := self.hear_window(audio[:, start:end]):
+                revised = zip(window.peaks.items(), revised_log_odds(self._net, window.voices).tolist())
+                peaks = {azimuth: peak._replace(log_odds=log_odds) for (azimuth, peak), log_odds in revised}
+                order = nearest_first(CELL_AZIMUTHS, np.array(list(peaks)))
+                parts.append(self._candidates(peaks, CELL_AZIMUTHS[order], histogram(window.bins)[order], _CLIP_PRIOR))
+                observations.append(window.bins)
+        bins = Observations(*(np.concatenate(field) for field in zip(*((o.azimuth, o.weight) for o in observations))))
+        return Evidence(bins, _merged(parts), self._finder.dropped)
 
-    def _hear(self, audio: np.ndarray, heading: float = 0.0) -> tuple[Observations, np.ndarray, np.ndarray] | None:
-        """A step's weighted bins, and the sums and states of the cells."""
-        bins = self._finder(audio)
-        if bins is None:
+    def hear_window(self, audio: np.ndarray) -> Window | None:
+        """The next whole steps of a clip. Nothing if they have no peak."""
+        pieces = np.split(audio, audio.shape[1] // self._step_samples, axis=1)
+        steps = [found for piece in pieces if (found := self._finder(piece))]
+        if not steps:
             return None
-        azimuth = wrap(bins.azimuth + heading) if heading else bins.azimuth
-        features = bins.features[None]
+        bins, sums, states = self._weigh(np.array([s.features for s in steps]), np.array([s.azimuth for s in steps]))
+        peaks = _peaks(self._net, presence.window_map(self._net, sums, states))
+        if not peaks:
+            return None
+        elevations = np.nan_to_num([self._elevation(peak) for peak in peaks.values()])
+        directions, log_odds = unit_vectors(np.array(list(peaks)), elevations), [p.log_odds for p in peaks.values()]
+        return Window(bins, peaks, voice_features(self._net, steps, self._finder.frequencies, directions, log_odds))
+
+    def _weigh(self, features: np.ndarray, azimuth: np.ndarray) -> tuple[Observations, np.ndarray, np.ndarray]:
+        """Some steps' weighted bins, and the sums and states of the cells."""
         traits = learned.bin_traits(self._net, features)
-        sums = presence.cell_sums(self._net, traits, azimuth[None])
-        return Observations(azimuth, learned.weight(traits[0])), sums, presence.cell_states(self._net, sums, features)
+        sums = presence.cell_sums(self._net, traits, azimuth)
+        states = presence.cell_states(self._net, sums, features)
+        return Observations(azimuth.ravel(), learned.weight(traits).ravel()), sums, states
 
-    def _peaks(self, outputs: np.ndarray) -> tuple[Candidate, ...]:
-        grid, candidates = self._finder.grid, []
-        for cell in presence.is_peak(self._net, outputs).nonzero()[0].tolist():
-            heat, log_odds, offset, log_std, elevation, log_elevation_std = outputs[cell].tolist()
-            if log_odds > _FAINTEST:
-                candidate = Candidate(
-                    wrap((cell + offset) * CELL),
-                    CELL * math.exp(log_std - 0.5),
-                    1 / (1 + math.exp(-log_odds)),
-                    heat,
-                    min(max(elevation, grid.lowest_elevation), math.pi / 2) if grid.tells_elevation else math.nan,
-                    CELL * math.exp(log_elevation_std + 0.5) if grid.tells_elevation else math.nan,
-                )
-                candidates.append(candidate)
-        return tuple(candidates)
+    def _elevation(self, peak: Map) -> float:
+        grid = self._finder.grid
+        return min(max(peak.elevation, grid.lowest_elevation), math.pi / 2) if grid.tells_elevation else math.nan
 
-
-def _joined(parts: "list[Observations] | tuple[Observations, ...]") -> Observations:
-    return Observations(np.concatenate([p.azimuth for p in parts]), np.concatenate([p.weight for p in parts]))
-
-
-def _refined(
-    candidates: tuple[Candidate, ...], azimuth: np.ndarray, weight: np.ndarray, prior: Prior
-) -> tuple[Candidate, ...]:
-    """Each candidate opens a component of the mixture, and takes its mean and its mass."""
-    mixture = fit_mixture(azimuth, weight, prior, [each.azimuth for each in candidates])
-    return tuple(
-        replace(each, azimuth=mean, strength=mass)
-        for each, mean, mass in zip(candidates, mixture.mean.tolist(), mixture.mass.tolist())
-    )
+    def _candidates(
+        self, peaks: dict[float, Map], azimuth: np.ndarray, weight: np.ndarray, prior: Prior
+    ) -> tuple[Candidate, ...]:
+        """Each peak opens a component of the mixture, which gives its direction and its strength."""
+        if not peaks:
+            return ()
+        mixture = fit_mixture(azimuth, weight, prior, peaks)
+        unknown = 0.0 if self._finder.grid.tells_elevation else math.nan
+        return tuple(
+            Candidate(
+                azimuth=mean,
+                azimuth_std=CELL * math.exp(peak.log_azimuth_std),
+                confidence=0.5 + 0.5 * math.tanh(peak.log_odds / 2),
+                strength=mass,
+                elevation=self._elevation(peak),
+                elevation_std=CELL * math.exp(peak.log_elevation_std) + unknown,
+                step_std=math.hypot(_STEP_STD / math.sqrt(prior.mean_mass + mass), _LEAST_STEP_STD),
+            )
+            for peak, mean, mass in zip(peaks.values(), mixture.mean.tolist(), mixture.mass.tolist())
+        )
 
 
-def _clustered(candidates: tuple[Candidate, ...], observations: Observations) -> tuple[Candidate, ...]:
-    cells = histogram(observations)
-    order = nearest_first(CELL_AZIMUTHS, np.array([each.azimuth for each in candidates]))
-    return _refined(candidates, CELL_AZIMUTHS[order], cells[order], _CLIP_PRIOR)
+def _peaks(net: Layers, outputs: np.ndarray) -> dict[float, Map]:
+    """The map's values at its peaks, by azimuth."""
+    cells = presence.is_peak(net, outputs).nonzero()[0]
+    peaks = zip(cells.tolist(), map(presence.as_map, outputs[cells].tolist()))
+    return {(cell + peak.offset) * CELL: peak for cell, peak in peaks if peak.log_odds > _FAINTEST}
 
 
 def _merged(parts: list[tuple[Candidate, ...]]) -> tuple[Candidate, ...]:

@@ -5,20 +5,19 @@ from functools import lru_cache
 
 import numpy as np
 
-from ssl_bnp.directions.grid import in_phase_share
+from ssl_bnp.directions.grid import in_phase_share, level_dimensions
 from ssl_bnp.directions.picking import KEPT, BinPicker
 from ssl_bnp.directions.steered import Beamformer
 from ssl_bnp.directions.steering import BANDS, Steering, steering
-from ssl_bnp.errors import InputError
 from ssl_bnp.health import Health
 from ssl_bnp.layers import Layers
-from ssl_bnp.loudness import BINS, FRAMES, Loudness, array_power
+from ssl_bnp.loudness import BINS, FRAMES, Loudness, array_power, total_power
 from ssl_bnp.spectra import Stft
 from ssl_bnp.weights.speech import BAND_EDGES, speech_features, speech_logits
 
 _SPEECH_BAND = np.searchsorted(BAND_EDGES, np.arange(BINS), "right") - 1
-_HEALTH_BINS = ((np.arange(BINS) >= 8) & (np.arange(BINS) < 128)).astype(np.float32)  # 250 to 4000 Hz
-_FRAME_SUM = np.ones(FRAMES, np.float32)
+_HEALTH_BINS = slice(8, 128)  # 250 to 4000 Hz
+_HEALTH_EVERY = 4  # steps
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,11 @@ class Bins:
 
     frame: np.ndarray  # (picks,) within the step, which lags by one frame
     bin: np.ndarray
-    azimuth: np.ndarray
+    azimuth: np.ndarray  # not wrapped
     features: np.ndarray  # (picks, features); none depends on gain or on how the array is turned
+    microphones: np.ndarray  # those in use
+    spectra: np.ndarray  # (mics, FRAMES, BINS), of all bins
+    power: np.ndarray  # (FRAMES, BINS)
 
 
 @lru_cache(maxsize=8)
@@ -48,7 +50,7 @@ def _geometry_features(tables: Steering, microphones: int) -> np.ndarray:
         tables.grid.front is not None,
         tables.grid.elevations[0] < 0,
     )
-    return np.tile([np.broadcast_to(column, BANDS) for column in columns], KEPT).astype(np.float32)
+    return np.repeat([np.broadcast_to(column, BANDS) for column in columns], KEPT, 1).astype(np.float32)
 
 
 class BinFinder:
@@ -57,56 +59,59 @@ class BinFinder:
     def __init__(self, microphones: np.ndarray, sample_rate: float, net: Layers) -> None:
         self._microphones, self._sample_rate, self._net = np.asarray(microphones, float), sample_rate, net
         self._stft = Stft(sample_rate, frames_per_step=FRAMES)
-        self._health, self._loudness = Health(len(microphones)), Loudness()
+        self.frequencies = self._stft.frequencies
+        self._health, self._loudness = Health(self._microphones), Loudness()
         self._speech = np.zeros((FRAMES + 1, len(BAND_EDGES)), np.float32)
         self._steps = 0
         self.dropped: tuple[int, ...] = ()  # indices of microphones
-        self._use(self._health.alive)
+        self._alive, self._usable = self._health.alive, True
+        self._use(self._microphones)
+        self._is_line = self.grid.front is not None
 
-    def _use(self, alive: tuple[bool, ...]) -> None:
-        used = self._microphones[list(alive)]
-        tables = _steering(used.tobytes(), self._sample_rate)
-        self.grid = tables.grid
-        self._picker, self._beamformer = BinPicker(tables.edges, len(used)), Beamformer(tables)
-        self._in_phase = in_phase_share(used, self._stft.frequencies)
-        self._geometry = _geometry_features(tables, len(used))
-        self._alive, self._usable = alive, True
+    def _use(self, microphones: np.ndarray) -> None:
+        tables = _steering(microphones.tobytes(), self._sample_rate)
+        self.grid, self._used = tables.grid, microphones
+        self._picker, self._beamformer = BinPicker(tables.edges, len(microphones)), Beamformer(tables)
+        self._in_phase = in_phase_share(microphones, self.frequencies)
+        self._geometry = _geometry_features(tables, len(microphones))
 
-    def _follow_health(self) -> None:
-        self._alive, self._usable = self._health.alive, False
+    def _check_health(self, spectra: np.ndarray) -> None:
+        self._health.update(np.square(np.abs(spectra[:, :, _HEALTH_BINS])).sum((1, 2)))
+        if self._health.alive == self._alive:
+            return
+        self._alive = self._health.alive
         self.dropped = tuple(index for index, alive in enumerate(self._alive) if not alive)
-        if sum(self._alive) >= 2:
-            try:
-                self._use(self._alive)
-            except InputError:  # those that are left cannot tell azimuth
-                return
+        left = self._microphones[list(self._alive)]
+        # A line that is left of a wider array would report those behind it in front.
+        self._usable = len(left) >= 2 and level_dimensions(left) >= 2 - self._is_line
+        if self._usable:
+            self._use(left)
 
     def __call__(self, audio: np.ndarray) -> Bins | None:
         """Nothing in digital silence, or while too few microphones work."""
         spectra = self._stft(audio)
-        each = np.square(np.abs(spectra))
-        power = each @ _HEALTH_BINS @ _FRAME_SUM
-        self._health.update(power)
-        if self._health.alive != self._alive:
-            self._follow_health()
-        if not (self._usable and power.any()):
+        if not (spectra[0, -1, _HEALTH_BINS.start] or spectra[:, :, _HEALTH_BINS].any()):
             return None
-        gains = self._health.gains
+        if self._steps < _HEALTH_EVERY or self._steps % _HEALTH_EVERY == 0:
+            self._check_health(spectra)
+        self._steps += 1
+        if not self._usable:
+            return None
+        spectra *= self._health.gains
         if self.dropped:
-            spectra, each, gains = (part[list(self._alive)] for part in (spectra, each, gains))
-        spectra = spectra * gains
-        each *= gains * gains
-        levels = self._loudness(array_power(each, spectra, self._in_phase))
-        picks = self._picker(spectra, levels)
+            spectra = spectra[list(self._alive)]
+        total = total_power(spectra)
+        power = array_power(total, spectra, self._in_phase)
+        levels = self._loudness(power)
+        picks = self._picker(spectra, total, levels)
         directions = self._beamformer(picks)
 
         speech = self._speech
         speech[0] = speech[-1]
         speech[1:] = 0.4 * speech_logits(self._net, speech_features(levels)[None])[0]
-        self._steps += 1
         learned = np.empty((3, len(picks.bin)), np.float32)
-        learned[0] = speech[picks.frame, _SPEECH_BAND.take(picks.bin)]
+        learned[0] = speech.take(picks.frame * speech.shape[1] + _SPEECH_BAND.take(picks.bin))
         learned[1] = speech[:, -1].take(picks.frame)
         learned[2] = 3 / self._steps  # the noise floor is a guess at first
         features = np.concatenate([picks.features, directions.features, learned, self._geometry])
-        return Bins(picks.frame, picks.bin, directions.azimuth, features.T)
+        return Bins(picks.frame, picks.bin, directions.azimuth, features.T, self._used, spectra, power)

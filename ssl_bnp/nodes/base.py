@@ -55,9 +55,7 @@ def _descriptor(setting: Setting, read_only: bool) -> ParameterDescriptor:
     if setting.limits:
         low, high = setting.limits
         if isinstance(setting.default, float):
-            descriptor.floating_point_range = [
-                FloatingPointRange(from_value=float(low), to_value=float(high))
-            ]
+            descriptor.floating_point_range = [FloatingPointRange(from_value=float(low), to_value=float(high))]
         else:
             descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high), step=1)]
     return descriptor
@@ -74,9 +72,7 @@ class BaseNode(Node):
         self.values: Values = {}
         for setting in self._settings.values():
             try:
-                declared = self.declare_parameter(
-                    setting.name, setting.default, _descriptor(setting, read_only)
-                )
+                declared = self.declare_parameter(setting.name, setting.default, _descriptor(setting, read_only))
             except InvalidParameterValueException as error:
                 reason = str(error).rpartition("Reason: ")[2]
                 raise InputError(reason.removesuffix(f": {setting.name}")) from error
@@ -134,9 +130,7 @@ class BaseNode(Node):
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             values = self.values | {
-                p.name: checked(self._settings[p.name], p.value)
-                for p in parameters
-                if p.name in self._settings
+                p.name: checked(self._settings[p.name], p.value) for p in parameters if p.name in self._settings
             }
             if values != self.values:
                 self.configure(values)

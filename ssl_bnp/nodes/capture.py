@@ -61,18 +61,14 @@ class CaptureNode(SourceNode):
         return super().figures() | {"overflows": self._overflows}
 
     def _still_wanted(self, values: Values) -> bool:
-        return not self.stopping.is_set() and all(
-            values[name] == self.values[name] for name in _OF_THE_STREAM
-        )
+        return not self.stopping.is_set() and all(values[name] == self.values[name] for name in _OF_THE_STREAM)
 
     def _play_file(self, values: Values) -> bool:
         """Whether it was played to its end."""
         with AudioFile(values["file"]) as file:
             self.hardware_id = file.name
             blocks = file.blocks(self.block_size(file.sample_rate))
-            return all(
-                self._still_wanted(values) for _ in self.play(blocks, file.sample_rate, chosen_array(values))
-            )
+            return all(self._still_wanted(values) for _ in self.play(blocks, file.sample_rate, chosen_array(values)))
 
     def _capture(self, values: Values) -> None:
         array, wanted = chosen_array(values), values["device"]

@@ -39,7 +39,5 @@ class ChannelWatch:
             signals = np.hstack(self._excerpt)
             self._excerpt, self._samples = [], 0
             faults["dead"].update(self._channels[levels.dead(signals)].tolist())
-            faults["duplicated"].update(
-                self._channels[np.array(levels.duplicated(signals), int).ravel()].tolist()
-            )
+            faults["duplicated"].update(self._channels[np.array(levels.duplicated(signals), int).ravel()].tolist())
         return {fault: sorted(channels) for fault, channels in faults.items()}

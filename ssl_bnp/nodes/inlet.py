@@ -17,9 +17,7 @@ DEPTH = 64
 class Inlet:
     """Reliable, so that no frame is lost, unless a publisher offers only best effort."""
 
-    def __init__(
-        self, node: BaseNode, topic: str, types: Sequence[str], callback: Callable[[Any], None]
-    ) -> None:
+    def __init__(self, node: BaseNode, topic: str, types: Sequence[str], callback: Callable[[Any], None]) -> None:
         """Until a publisher shows, the type is the first of `types`. `callback` gets None for damage."""
         self.name: str = node.resolve_topic_name(topic)
         self.type_name = types[0]

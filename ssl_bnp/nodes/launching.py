@@ -82,19 +82,14 @@ def describe(
     switch = {"default_value": "false", "choices": ["true", "false", "True", "False"]}
     return LaunchDescription(
         [
-            *(
-                DeclareLaunchArgument(s.name, default_value="", description=s.meaning)
-                for s in settings.values()
-            ),
+            *(DeclareLaunchArgument(s.name, default_value="", description=s.meaning) for s in settings.values()),
             *own,
             DeclareLaunchArgument("namespace", default_value="", description="of the nodes and their topics"),
             DeclareLaunchArgument(
                 "params_file", default_value=str(CONFIG / "params.yaml"), description="the nodes' parameters"
             ),
             DeclareLaunchArgument("use_sim_time", description="take the time from /clock", **switch),
-            DeclareLaunchArgument(
-                "log_level", default_value="info", description="debug, info, warn or error"
-            ),
+            DeclareLaunchArgument("log_level", default_value="info", description="debug, info, warn or error"),
             DeclareLaunchArgument("rviz", description="show the speakers in RViz", **switch),
             DeclareLaunchArgument("voices", description="publish REP 155 voices; needs hri_msgs", **switch),
             OpaqueFunction(function=lambda context: actions(Arguments(context))),

@@ -18,9 +18,7 @@ _GOLDEN = 0.618  # steps in hue that never bring neighbours close
 def _marker(header: Header, speaker: Speaker, name: str, kind: int, size: float, color: ColorRGBA) -> Marker:
     scale = Vector3(x=size, y=size, z=size)
     # The lifetime clears the view when the node ends.
-    return Marker(
-        header=header, ns=name, id=speaker.id, type=kind, scale=scale, color=color, lifetime=Duration(sec=1)
-    )
+    return Marker(header=header, ns=name, id=speaker.id, type=kind, scale=scale, color=color, lifetime=Duration(sec=1))
 
 
 def _color(speaker: Speaker, opacity: float, saturation: float = 0.8) -> ColorRGBA:

@@ -12,9 +12,7 @@ from ssl_bnp.settings import LOCALIZER_SETTINGS, SAMPLE_RATE, Setting
 ARRAY = Setting("array", "", "a preset (see `ssl-bnp arrays`), a YAML file or an ODAS .cfg file")
 CHANNELS = Setting("channels", [], "the channel of each microphone, from 0, in place of the array's own")
 DEVICE = Setting("device", "", "part of an input's name, or its number (see `ssl-bnp devices`)")
-DEVICE_RATE = Setting(
-    SAMPLE_RATE.name, 0, "at which to open the device; 0 takes the array's", "Hz", limits=(0, 192000)
-)
+DEVICE_RATE = Setting(SAMPLE_RATE.name, 0, "at which to open the device; 0 takes the array's", "Hz", limits=(0, 192000))
 FILE = Setting("file", "", "an audio file to play at its real pace, in place of a device")
 LOOP = Setting("loop", False, "start again at the end")
 FRAME_ID = Setting("frame_id", "microphone_array", "the array's frame in TF")
@@ -25,9 +23,7 @@ MONO_CHANNEL = Setting(
 IGNORED_SECTORS = Setting(
     "ignored_sectors_deg", [], "from, to, from, to...: counter-clockwise azimuths that hold no talker", "deg"
 )
-FIXED_FRAME = Setting(
-    "fixed_frame", "", "the TF frame, such as odom, in which talkers stay as the array turns"
-)
+FIXED_FRAME = Setting("fixed_frame", "", "the TF frame, such as odom, in which talkers stay as the array turns")
 MAX_DELAY = Setting(
     "max_delay", 0.5, "drop audio that has waited this long for the CPU; 0 keeps it", "s", limits=(0.0, 10.0)
 )
@@ -78,9 +74,7 @@ def localizer_options(values: Mapping[str, Any]) -> dict[str, Any]:
     """Keywords for `Localizer`."""
     edges = values[IGNORED_SECTORS.name]
     if len(edges) % 2 or not all(abs(edge) <= 360 for edge in edges):
-        raise InputError(
-            f"{IGNORED_SECTORS.name} must be pairs of angles from -360 to 360, not {edges!r:.60}"
-        )
+        raise InputError(f"{IGNORED_SECTORS.name} must be pairs of angles from -360 to 360, not {edges!r:.60}")
     radians = [math.radians(edge) for edge in edges]
     options = {setting.name: values[setting.name] for setting in LOCALIZER_SETTINGS}
     return options | {"ignored_sectors": list(zip(radians[::2], radians[1::2]))}

@@ -91,9 +91,7 @@ class ReplayNode(BaseNode):
                 self._mute.publish(Bool(data=self._muted))
             if self._bag_clock:
                 self._bag_clock.publish(Clock(clock=time_message(recorded)))
-            self._audio.publish(
-                audio_message(replace(frame, frame_id=frame.frame_id or self.values["frame_id"]))
-            )
+            self._audio.publish(audio_message(replace(frame, frame_id=frame.frame_id or self.values["frame_id"])))
             self._sent += 1
         return True
 

@@ -32,9 +32,7 @@ class Room:
     def images(self, position: ArrayLike, order: int) -> np.ndarray:
         """Responses (mics, taps) of the direct sound and of reflections up to `order`."""
         order = min(order, self._max_order)
-        return room_responses(
-            self.size, self._rt60, self.microphones, position, self.sample_rate, max_order=order
-        )
+        return room_responses(self.size, self._rt60, self.microphones, position, self.sample_rate, max_order=order)
 
     def responses(self, position: ArrayLike) -> np.ndarray:
         """Whole responses (mics, taps) from `position`, computed once."""
@@ -56,6 +54,4 @@ class Room:
 
     def record(self, signals: ArrayLike, positions: Sequence[ArrayLike]) -> np.ndarray:
         """What the microphones hear, (mics, samples), of `signals` (sources, samples) at `positions`."""
-        return render_mixture(
-            np.asarray(signals, np.float32), np.array([self.responses(p) for p in positions])
-        )
+        return render_mixture(np.asarray(signals, np.float32), np.array([self.responses(p) for p in positions]))

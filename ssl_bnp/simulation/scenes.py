@@ -64,17 +64,13 @@ def shipped_scenes() -> list[str]:
     return sorted(path.stem for path in SHIPPED_FOLDER.glob("*.yaml"))
 
 
-def load_scene(
-    name: str | PathLike[str], *, array: ArraySpec | None = None, seed: int | None = None
-) -> Scene:
+def load_scene(name: str | PathLike[str], *, array: ArraySpec | None = None, seed: int | None = None) -> Scene:
     """A shipped scene, or that of a file. `array` and `seed` take the place of its own."""
     path = user_path(name)
     if isinstance(name, str) and folded(name) in shipped_scenes():
         path = SHIPPED_FOLDER / f"{folded(name)}.yaml"
     elif not path.suffix and not path.is_file():
-        raise InputError(
-            f"no scene or file is called {str(name)!r}; {suggestion(str(name), shipped_scenes())}"
-        )
+        raise InputError(f"no scene or file is called {str(name)!r}; {suggestion(str(name), shipped_scenes())}")
     top = read_yaml(path)
     fields = top.mapping(["duration", "room", "array"], ["talkers", "noises", "snr", "sample_rate", "seed"])
     if seed is None:
@@ -91,8 +87,7 @@ def load_scene(
     noises = tuple(map(stage.noise, fields["noises"].items(MAX_SOURCES))) if "noises" in fields else ()
     if (load := len(talkers + noises) * len(microphones) * max(rt60, 0.5) * rate) > MAX_RESPONSE_VALUES:
         raise top.error(
-            f"sources x microphones x rt60 x sample_rate is {load:.0f}, "
-            f"over the limit of {MAX_RESPONSE_VALUES}"
+            f"sources x microphones x rt60 x sample_rate is {load:.0f}, over the limit of {MAX_RESPONSE_VALUES}"
         )
     snr = _decibels(fields, "snr", 30)
     return Scene(duration, rate, seed, size, rt60, mic_array, rotation, microphones, talkers, noises, snr)
@@ -115,9 +110,7 @@ def _room(field: Field) -> tuple[np.ndarray, float]:
 def _check_inside(field: Field, points: np.ndarray, size: np.ndarray, what: str) -> None:
     if not np.all((points >= WALL_CLEARANCE) & (points <= size - WALL_CLEARANCE)):
         corner = ", ".join(f"{side:g}" for side in size)
-        raise field.error(
-            f"{what} is outside the room or in a wall; the room runs from [0, 0, 0] to [{corner}]"
-        )
+        raise field.error(f"{what} is outside the room or in a wall; the room runs from [0, 0, 0] to [{corner}]")
 
 
 def _beside(field: Field) -> Path:
@@ -169,9 +162,7 @@ class _Stage:
         fields = field.mapping(["sound", "snr"], ["position", "path", "when"])
         return self._source(fields, fields["sound"], SOUNDS, -_decibels(fields, "snr", 0))
 
-    def _source(
-        self, fields: dict[str, Field], named: Field, shipped: Collection[str], level: float
-    ) -> Source:
+    def _source(self, fields: dict[str, Field], named: Field, shipped: Collection[str], level: float) -> Source:
         sound = _beside(named) if Path(named.text()).suffix else named.choice(shipped)
         if isinstance(sound, Path) and not sound.is_file():
             raise named.error(f"there is no file {sound}")
@@ -192,9 +183,7 @@ class _Stage:
 
     def _path(self, fields: dict[str, Field]) -> np.ndarray:
         if "path" not in fields:
-            return np.array(
-                [[0, *self._point(fields["position"])]] if "position" in fields else np.zeros((0, 4))
-            )
+            return np.array([[0, *self._point(fields["position"])]] if "position" in fields else np.zeros((0, 4)))
         if "position" in fields:
             raise fields["path"].error("give a position or a path, not both")
         rows: list[np.ndarray] = []

@@ -56,9 +56,7 @@ class Signal:
         """The place of each of the scene's `samples` in the clip, and how far it lies inside a span."""
         span = (np.searchsorted(self._starts, samples, "right") - 1).clip(0)
         elapsed = samples - self._starts[span]
-        return (self._played[span] + elapsed) % len(self._clip), np.minimum(
-            elapsed, self._ends[span] - samples
-        )
+        return (self._played[span] + elapsed) % len(self._clip), np.minimum(elapsed, self._ends[span] - samples)
 
 
 def source_signal(source: Source, scene: Scene, rng: np.random.Generator) -> Signal:
@@ -80,9 +78,7 @@ def _read_clip(source: Source, scene: Scene) -> np.ndarray:
             rate, frames = file.samplerate, math.ceil(np.diff(source.spans).sum() * file.samplerate)
             blocks = [
                 block[:, 0].copy()
-                for block in file.blocks(
-                    rate, frames=min(frames, file.frames), dtype="float32", always_2d=True
-                )
+                for block in file.blocks(rate, frames=min(frames, file.frames), dtype="float32", always_2d=True)
             ]
     except RuntimeError as error:
         raise source.field.error(f"cannot read {source.sound}: {sound_error(error)}") from error

@@ -61,9 +61,7 @@ class Simulator:
             if begun := np.searchsorted(utterances[:, 0], time, "right"):
                 end = float(utterances[begun - 1, 1])
                 azimuth, elevation = self._direction(talker, time)
-                speakers.append(
-                    Speaker(number, time < end, azimuth, 0.0, elevation, 0.0, 1.0, min(time, end))
-                )
+                speakers.append(Speaker(number, time < end, azimuth, 0.0, elevation, 0.0, 1.0, min(time, end)))
         return Result(time, tuple(sorted(speakers, key=lambda speaker: not speaker.speaking)))
 
     def labels(self) -> Iterator[Label]:
@@ -115,9 +113,7 @@ class Simulator:
             for offset, dry, responses in self._pieces(start):
                 piece = render(np.pad(dry, (0, responses.shape[1])), responses)
                 heard[:, offset : offset + piece.shape[1]] += piece
-            chunk = heard[:, :size] + np.float32(self._hiss) * rng.standard_normal(
-                (len(heard), size), np.float32
-            )
+            chunk = heard[:, :size] + np.float32(self._hiss) * rng.standard_normal((len(heard), size), np.float32)
             yield chunk[:, : self.samples - start]
             heard = np.pad(heard[:, size:], ((0, 0), (0, size)))
 
@@ -125,9 +121,7 @@ class Simulator:
         """The sounds of the chunk at `start`: each one's offset in it, its samples and its responses."""
         step, size = self._step, STEPS_PER_CHUNK * self._step
         fade = np.bartlett(2 * step + 1)[:-1].astype(np.float32)
-        for source, signal, gain, responses in zip(
-            self._sources, self._signals, self._gains, self._first_responses
-        ):
+        for source, signal, gain, responses in zip(self._sources, self._signals, self._gains, self._first_responses):
             dry = gain * signal.between(start, start + size + step)
             if len(source.path) <= 1:
                 if dry[:size].any():

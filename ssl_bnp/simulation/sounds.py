@@ -6,9 +6,7 @@ import numpy as np
 from scipy import fft
 
 
-def _shaped(
-    rng: np.random.Generator, samples: int, rate: int, gain: Callable[[np.ndarray], np.ndarray]
-) -> np.ndarray:
+def _shaped(rng: np.random.Generator, samples: int, rate: int, gain: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """Noise at unit power whose spectrum follows `gain` of the frequency. Its end joins its start."""
     noise = fft.irfft(fft.rfft(rng.standard_normal(samples)) * gain(fft.rfftfreq(samples, 1 / rate)), samples)
     return np.asarray(noise / noise.std())
@@ -30,9 +28,7 @@ def _hum(rng: np.random.Generator, samples: int, rate: int) -> np.ndarray:
 
 
 def _fan(rng: np.random.Generator, samples: int, rate: int) -> np.ndarray:
-    return _shaped(rng, samples, rate, lambda f: f / (f + 80) / np.hypot(f, 700)) + 0.3 * _hum(
-        rng, samples, rate
-    )
+    return _shaped(rng, samples, rate, lambda f: f / (f + 80) / np.hypot(f, 700)) + 0.3 * _hum(rng, samples, rate)
 
 
 def _water(rng: np.random.Generator, samples: int, rate: int) -> np.ndarray:

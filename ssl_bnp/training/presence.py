@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import max_pool1d, pad
 
 from ssl_bnp.clustering import presence
-from ssl_bnp.clustering.presence import CELL, CELLS, Output
+from ssl_bnp.clustering.presence import CELL, CELLS
 from ssl_bnp.spectra import STEP_SECONDS
 from ssl_bnp.training.scenes import FEATURE_UNIT, STEPS, TALKERS, Scene
 from ssl_bnp.training.torch_layers import TorchLayers, fit
@@ -18,7 +18,7 @@ from ssl_bnp.weights import learned
 BATCH = 4
 _MATCH = 3.0  # cells: a peak within 15 degrees of a talker has found them
 _PAUSE_STEPS = 4  # a talker counts as speaking for this long after a sound
-_FEWEST_STEPS = 4  # a talker heard for less in a clip may be reported or not
+FEWEST_STEPS = 4  # a talker heard for less in a clip may be reported or not
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,10 @@ def _batch(rng: np.random.Generator, scenes: list[Scene]) -> tuple[_Batch, torch
     """Scenes mirrored and turned at random, some with walking talkers; and which have none."""
     chosen = [scenes[index] for index in rng.integers(len(scenes), size=BATCH)]
     features, azimuth, owner, voiced, azimuths, elevations = (
-        torch.from_numpy(np.stack([getattr(scene, field.name) for scene in chosen], 1))
-        for field in fields(_Batch)
+        torch.from_numpy(np.stack([getattr(scene, field.name) for scene in chosen], 1)) for field in fields(_Batch)
     )
-    still = rng.random((BATCH, 1)) < 0.85
-    speed = rng.uniform(-0.8, 0.8, (BATCH, TALKERS + 1)) * (rng.random((BATCH, TALKERS + 1)) < 0.6) * ~still
+    still = rng.random((BATCH, 1)) < 0.82
+    speed = rng.uniform(-0.7, 0.7, (BATCH, TALKERS + 1)) * (rng.random((BATCH, TALKERS + 1)) < 0.6) * ~still
     speed[:, -1] = 0  # of the other sounds
     walked = torch.tensor(np.arange(STEPS)[:, None, None] * STEP_SECONDS * speed, dtype=torch.float32)
     side, turn = torch.tensor(np.array([rng.choice([-1, 1], BATCH), rng.uniform(0, 7, BATCH)])).float()[..., None]
@@ -90,7 +89,7 @@ def _map_loss(
     distance, talker = (offsets.abs() + 99 * (present[..., None, :] == 0)).min(-1)
     near = distance < _MATCH
     counted = ~(near & (present.gather(-1, talker) < 1))
-    heat, log_odds, offset, log_std, elevation, log_elevation_std = outputs.unbind(-1)
+    heat, log_odds, offset, log_std, elevation, log_elevation_std = presence.as_map(outputs.unbind(-1))
     loss = cross_entropy(heat, torch.exp(-0.5 * distance.clamp(max=8) ** 2), reduction="none")
 
     peaks = presence.is_peak(net, outputs.detach())
@@ -100,10 +99,10 @@ def _map_loss(
     loss = loss + 1.5 * peaks * cross_entropy(log_odds, found.float(), reduction="none")
 
     true_elevation = elevations.gather(-1, talker)
-    raised = _gaussian_loss((elevation - true_elevation.nan_to_num()) / CELL, log_elevation_std + 0.5)
-    placed = _gaussian_loss(offset - offsets.gather(-1, talker[..., None])[..., 0], log_std - 0.5)
+    raised = _gaussian_loss((elevation - true_elevation.nan_to_num()) / CELL, log_elevation_std)
+    placed = _gaussian_loss(offset - offsets.gather(-1, talker[..., None])[..., 0], log_std)
     share = (found + 0.3 * near * torch.sigmoid(heat.detach()) ** 2) * torch.sigmoid(heat.detach() + 1)
-    loss = loss + share * (0.15 * placed + 0.05 * raised * true_elevation.isfinite())
+    loss = loss + share * (0.15 * placed + 0.12 * raised * true_elevation.isfinite())
     return (loss * counted).sum(-1)
 
 
@@ -119,12 +118,13 @@ def presence_loss(net: TorchLayers, rng: np.random.Generator, scenes: list[Scene
     windows = [(0, rng.integers(6, 24)), (0, rng.integers(24, 40)), (0, STEPS), (rng.integers(8, 32), STEPS)]
     for start, end in windows:
         heard = voiced[start:end].sum(0)
-        present = 0.5 * (heard > 0) + 0.5 * (heard >= _FEWEST_STEPS)
+        present = 0.5 * (heard > 0) + 0.5 * (heard >= FEWEST_STEPS)
         outputs = presence.window_map(net, sums[start:end], states[start:end])
         each = _map_loss(net, outputs, batch.azimuths[0], batch.elevations[0], present)
         loss = loss + (each * still).mean() / len(windows)
     first = traits[..., :2]
-    heard = (voiced.sum(0) >= _FEWEST_STEPS) & still[:, None]
+    heard = (voiced.sum(0) >= FEWEST_STEPS) & still[:, None]
+    # The constant keeps the loss positive, since `fit` clips gradients by its size.
     return loss + 4 * _bin_loss(first, batch) + 0.15 * _centring_loss(first, batch, heard) + 4
 
 

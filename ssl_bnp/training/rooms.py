@@ -54,16 +54,17 @@ def random_array(rng: np.random.Generator) -> np.ndarray:
     return points if kind == "line" else Rotation.from_euler("z", rng.uniform(0, 7)).apply(points)
 
 
-def random_site(rng: np.random.Generator) -> Site:
+def random_site(rng: np.random.Generator, *, anechoic: bool = False) -> Site:
     stated = random_array(rng)
     is_line = not stated[:, 0].any()
-    flawed = rng.random() < 0.5
+    flawed = rng.random() < 0.5 and not anechoic
     actual = stated + rng.normal(0, rng.uniform(0, 0.0015) * flawed, stated.shape)
     actual *= 1 + flawed * rng.uniform(-0.04, 0.12)  # sound takes longer around a housing
     size, centre, turn, azimuths, elevations, distances = _layout(rng, is_line)
     rt60 = rng.uniform(0.12, 0.85) if rng.random() < 0.92 else rng.uniform(0.8, 1.2)
     order = 11 if len(stated) > 8 else rng.choice([11, 16])
-    room = Room(size, max(rt60, 1.06 * shortest_rt60(size)), centre + turn.apply(actual), RATE, max_order=order)
+    rt60 = 0 if anechoic else max(rt60, 1.06 * shortest_rt60(size))
+    room = Room(size, rt60, centre + turn.apply(actual), RATE, max_order=order)
     responses = []
     for direction, distance in zip(unit_vectors(azimuths, elevations), distances):
         response = room.responses(centre + turn.apply(direction) * distance)
@@ -86,7 +87,7 @@ def _layout(
         if rng.random() < 0.15:
             centre[0] = rng.uniform(0.3, 0.8)  # against a wall
         turn = Rotation.from_euler("z", rng.uniform(0, 7))
-        highest = np.radians(rng.choice([2, 25, 25, 35, 62]))
+        highest = np.radians(rng.choice([2, 20, 30, 45, 65]))
         apart = np.radians(rng.uniform(19, 26))
         places: list[tuple[float, float, float]] = []
         for _ in range(150):

@@ -1,5 +1,6 @@
 """Random scenes, as the learned stages will see them, with their truth."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,19 +31,36 @@ class Scene:
     voiced: np.ndarray  # (STEPS, TALKERS)
 
 
-def room_scenes(
-    seed: np.random.SeedSequence,
-    voices: list[np.ndarray],
-    noises: list[np.ndarray],
-    speech_weights: dict[str, np.ndarray],
-    count: int,
-) -> list[Scene]:
-    """`count` scenes in one random room."""
-    rng = np.random.default_rng(seed)
-    room = random_site(rng)
+@dataclass(frozen=True)
+class Recording:
+    microphones: np.ndarray
+    audio: np.ndarray  # (mics, samples)
+    dry: np.ndarray  # (sources, samples), the talkers first
+    responses: np.ndarray  # (sources, mics, taps)
+    noise: np.ndarray
+    azimuths: np.ndarray  # (talkers,)
+    elevations: np.ndarray
+    voiced: np.ndarray  # (STEPS, TALKERS)
+
+
+def room_recordings(
+    rng: np.random.Generator, corpus: sounds.Corpus, count: int, clean: bool, rivalled: int = 0
+) -> Iterator[Recording]:
+    """`count` recordings in one random room. `clean` ones have hardly any noise, and often no echo.
+
+    In the first `rivalled` of them, one or two talkers compete with a recorded sound.
+    """
+    room = random_site(rng, anechoic=clean and rng.random() < 0.6)
     diffuse = diffuse_field(rng, room.microphones, 2 * _SAMPLES, RATE)
-    scenes = (_scene(rng, room, diffuse, voices, noises, speech_weights) for _ in range(count))
-    return [scene for scene in scenes if scene]
+    noise_gain = 10 ** rng.uniform(-4, -1.2) if clean else 1
+    return (_recording(rng, room, diffuse, noise_gain, corpus, number < rivalled) for number in range(count))
+
+
+def room_scenes(
+    seed: np.random.SeedSequence, corpus: sounds.Corpus, weights: dict[str, np.ndarray], count: int, clean: bool = False
+) -> list[Scene]:
+    recordings = room_recordings(np.random.default_rng(seed), corpus, count, clean)
+    return [scene for recording in recordings if (scene := _scene(recording, weights))]
 
 
 def _turn(rng: np.random.Generator, taking_turns: bool) -> np.ndarray:
@@ -55,59 +73,64 @@ def _turn(rng: np.random.Generator, taking_turns: bool) -> np.ndarray:
     return np.asarray(~inside if rng.random() < 0.25 else inside)
 
 
-def _scene(
-    rng: np.random.Generator,
-    room: Site,
-    diffuse: np.ndarray,
-    voices: list[np.ndarray],
-    noises: list[np.ndarray],
-    speech_weights: dict[str, np.ndarray],
-) -> Scene | None:
+def _recording(
+    rng: np.random.Generator, room: Site, diffuse: np.ndarray, noise_gain: float, corpus: sounds.Corpus, rivalled: bool
+) -> Recording:
     is_line = not room.microphones[:, 0].any()
     talkers = rng.choice(TALKERS + 1, p=[0.13, 0.22, 0.25, 0.21, 0.17, 0.02])
     talkers = (talkers + 1) // 2 if is_line else talkers
-    others = rng.choice(3, p=[0.1, 0.75, 0.15] if talkers == 0 else [0.55, 0.4, 0.05] if talkers < 3 else [0.85, 0.15, 0])
+    chances = [0.1, 0.75, 0.15] if talkers == 0 else [0.42, 0.52, 0.06] if talkers < 3 else [0.85, 0.15, 0]
+    others = rng.choice(3, p=chances)
+    if rivalled:
+        talkers, others = 1 + talkers % 2, 1
     places = rng.permutation(PLACES)[: talkers + others]
 
     taking_turns, spread = rng.random() < 0.4, rng.choice([1, 3, 3, 4, 7])
     dry = np.zeros((len(places), _SAMPLES), np.float32)
     voiced = np.zeros((STEPS, TALKERS), bool)
     for talker in range(talkers):
-        signal = sounds.speech(rng, voices, _SAMPLES)
+        signal = sounds.speech(rng, corpus, _SAMPLES)
         power = np.mean(signal.reshape(-1, STEP) ** 2, 1)
         dry[talker] = signal * _turn(rng, taking_turns)
         spoken = np.mean(dry[talker, _LEAD_IN:].reshape(-1, STEP) ** 2, 1)
         voiced[:, talker] = spoken > np.quantile(power, 0.9) * 10**-2.5
         dry[talker] *= 10 ** (rng.uniform(-spread, spread) / 20)
     for other in range(talkers, len(places)):
-        signal = sounds.other_sound(rng, noises, _SAMPLES) * _turn(rng, rng.random() < 0.25)
-        dry[other] = signal * 10 ** (rng.uniform(-15, 4) / 20)
+        signal = sounds.other_sound(rng, corpus, _SAMPLES, recorded=rivalled) * _turn(rng, rng.random() < 0.25)
+        dry[other] = signal * 10 ** (rng.uniform(-13, 4) / 20)
     if rng.random() < 0.5:
         dry[:, :_LEAD_IN] = 0
 
     responses = room.responses[places]
-    noise = _background(rng, diffuse)
+    noise = noise_gain * _background(rng, diffuse)
     audio = noise + render_mixture(dry, responses)[:, _LEAD_IN:] if len(places) else noise
-    finder = BinFinder(room.microphones, RATE, Layers(speech_weights))
-    steps = [finder(step) for step in np.split(_recorded(rng, audio), STEPS, 1)]
+    azimuths, elevations = room.azimuths[places[:talkers]], room.elevations[places[:talkers]]
+    elevations = elevations + (np.nan if is_line else 0)
+    return Recording(room.microphones, _recorded(rng, audio), dry, responses, noise, azimuths, elevations, voiced)
+
+
+def _scene(recording: Recording, speech_weights: dict[str, np.ndarray]) -> Scene | None:
+    finder = BinFinder(recording.microphones, RATE, Layers(speech_weights))
+    steps = [finder(step) for step in np.split(recording.audio, STEPS, 1)]
     found = [bins for bins in steps if bins]
     if len(found) < STEPS:
         return None
     frame, bins = np.array([each.frame for each in found]), np.array([each.bin for each in found])
 
-    alone = [render_mixture(dry[k, None], responses[k, None, :1])[0, _LEAD_IN:] for k in range(len(places))]
-    spectra = Stft(RATE, frames_per_step=FRAMES)(np.array([*alone, 0.5 * noise[0]], np.float32))
+    sources = zip(recording.dry[:, None], recording.responses[:, None, :1])
+    alone = [render_mixture(dry, response)[0, _LEAD_IN:] for dry, response in sources]
+    spectra = Stft(RATE, frames_per_step=FRAMES)(np.array([*alone, 0.5 * recording.noise[0]], np.float32))
     owner = np.abs(spectra[:, (FRAMES * np.arange(STEPS)[:, None] + frame - 1).clip(0), bins]).argmax(0)
     features = np.array([each.features for each in found]) / FEATURE_UNIT
-    elevations = room.elevations[places[:talkers]] + (np.nan if is_line else 0)
+    talkers = len(recording.azimuths)
     padding = 0, TALKERS - talkers
     return Scene(
         np.rint(features).clip(-127, 127).astype(np.int8, order="C"),
         np.array([each.azimuth for each in found], np.float32),
         np.where(owner < talkers, owner, -1).astype(np.int8),
-        np.pad(room.azimuths[places[:talkers]], padding).astype(np.float32)[None],
-        np.tile(np.pad(elevations, padding), (STEPS, 1)).astype(np.float32),
-        voiced,
+        np.pad(recording.azimuths, padding).astype(np.float32)[None],
+        np.tile(np.pad(recording.elevations, padding), (STEPS, 1)).astype(np.float32),
+        recording.voiced,
     )
 
 

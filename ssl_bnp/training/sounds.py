@@ -1,30 +1,41 @@
 """Speech and other sounds for training: recordings, varied at random, and synthetic music and machines."""
 
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from scipy import fft
 from scipy.signal import lfilter, oaconvolve, resample_poly
 
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.mono_files import audio_paths, read_mono
 
 RATE = 16000
 
 
-def read_folder(folder: Path) -> list[np.ndarray]:
+def _read_folder(folder: Path) -> list[np.ndarray]:
     """Every recording under `folder`, as mono at `RATE`."""
-    clips = []
-    for path in sorted(p for p in folder.rglob("*") if p.suffix.lower() in (".flac", ".wav", ".ogg")):
-        try:
-            audio, rate = soundfile.read(path, dtype="float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"cannot read {path}: {error.error_string}") from error
-        if audio.any():
-            clips.append(resample_poly(audio.mean(1), RATE, rate).astype(np.float32))
+    clips = [clip for path in audio_paths(folder) if (clip := read_mono(path, RATE)).any()]
     if not clips:
         raise InputError(f"{folder} holds no WAV, FLAC or OGG file with sound in it")
     return clips
+
+
+@dataclass(frozen=True)
+class Corpus:
+    voices: list[np.ndarray]
+    noises: list[np.ndarray]
+    noise_chances: np.ndarray
+
+
+@cache
+def read_corpus(speech_folder: Path, noise_folder: Path) -> Corpus:
+    noises = _read_folder(noise_folder)
+    # Steady noise is soon learnt; sounds that come and go like speech need more practice.
+    levels = (np.sqrt(np.add.reduceat(clip**2, np.arange(0, len(clip), 512))) for clip in noises)
+    chances = np.sqrt([len(clip) for clip in noises]) * [min(0.2 + each.std() / each.mean(), 1.3) for each in levels]
+    return Corpus(_read_folder(speech_folder), noises, chances / chances.sum())
 
 
 def unit_power(signal: np.ndarray) -> np.ndarray:
@@ -63,19 +74,19 @@ def _excerpt(rng: np.random.Generator, clip: np.ndarray, samples: int, speed: fl
     return resample_poly(max(parts, key=lambda part: np.sqrt(np.abs(part[::16])).sum()), 20, down)[:samples]
 
 
-def speech(rng: np.random.Generator, clips: list[np.ndarray], samples: int) -> np.ndarray:
+def speech(rng: np.random.Generator, corpus: Corpus, samples: int) -> np.ndarray:
     speed = rng.choice([1, np.exp(rng.uniform(-0.2, 0.25))], p=[0.3, 0.7])
-    return coloured(rng, _excerpt(rng, clips[rng.integers(len(clips))], samples, speed), rng.choice([0.5, 2, 4]))
+    clip = corpus.voices[rng.integers(len(corpus.voices))]
+    return coloured(rng, _excerpt(rng, clip, samples, speed), rng.choice([0.5, 2, 4]))
 
 
-def other_sound(rng: np.random.Generator, clips: list[np.ndarray], samples: int) -> np.ndarray:
+def other_sound(rng: np.random.Generator, corpus: Corpus, samples: int, *, recorded: bool = False) -> np.ndarray:
     """Anything but speech."""
-    if rng.random() < 0.35:
+    if rng.random() < 0.35 and not recorded:
         synthesise = (_music, _music, _music, _clicks, _motor)[rng.integers(5)]
         signal = synthesise(rng, samples)
     else:
-        chances = np.sqrt([len(clip) for clip in clips])
-        clip = clips[rng.choice(len(clips), p=chances / chances.sum())]
+        clip = corpus.noises[rng.choice(len(corpus.noises), p=corpus.noise_chances)]
         signal = _excerpt(rng, clip, samples, np.exp(rng.normal(0, 0.3)).clip(0.45, 2))
         signal = signal[::-1] if rng.random() < 0.1 else signal
     return coloured(rng, signal, rng.choice([1, 3, 6]))
@@ -130,10 +141,10 @@ def _clicks(rng: np.random.Generator, samples: int, beat: int = 0) -> np.ndarray
 
 def _motor(rng: np.random.Generator, samples: int) -> np.ndarray:
     """Fans, engines, servos and beeps: a wandering or switched tone with rushing noise."""
-    wander = 10 ** rng.uniform(-3, -0.7) * smooth_curve(rng, rng.integers(2, 8), samples)
+    wander = 10 ** rng.uniform(-3, -0.7) * smooth_curve(rng, int(rng.integers(2, 8)), samples)
     tone = _periodic(rng, _timbre(rng), 10 ** rng.uniform(1.3, 3.2) * np.exp(wander))
     throb = 1 + rng.random() * np.sin(np.arange(samples) * 10 ** rng.uniform(0.7, 2.5) / RATE)
     signal = tone + 10 ** rng.uniform(-1.5, 1) * throb * coloured(rng, rng.standard_normal(samples), 6)
     if rng.random() < 0.4:
-        signal *= (0.5 + 8 * smooth_curve(rng, rng.integers(4, 25), samples)).clip(0.01, 1)
+        signal *= (0.5 + 8 * smooth_curve(rng, int(rng.integers(4, 25)), samples)).clip(0.01, 1)
     return signal

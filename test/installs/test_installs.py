@@ -70,9 +70,7 @@ def test_colcon_workspace(tmp_path, room):
     prefix = tmp_path / "install" / "ssl_bnp"
     assert str(prefix) in run(with_ros, "python", "-c", "import ssl_bnp; print(ssl_bnp.__file__)", **options)
     assert_locates([with_ros, "ssl-bnp"], "bag", **options)
-    assert re.search(
-        r"A: +45 +\d: +[345]\d\n", run(with_ros, prefix / "lib/ssl_bnp/demo", "scene.yaml", **options)
-    )
+    assert re.search(r"A: +45 +\d: +[345]\d\n", run(with_ros, prefix / "lib/ssl_bnp/demo", "scene.yaml", **options))
     for folder in ("launch", "config"):
         shipped = {path.name for path in (tmp_path / prefix / "share" / "ssl_bnp" / folder).iterdir()}
         assert shipped == {path.name for path in (CHECKOUT / folder).glob("*.*")}

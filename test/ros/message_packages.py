@@ -10,8 +10,7 @@ PACKAGES = {
     "audio_common_msgs": {
         "AudioData": "uint8[] data",
         "AudioDataStamped": "std_msgs/Header header; audio_common_msgs/AudioData audio",
-        "AudioInfo": "uint8 channels; uint32 sample_rate; string sample_format; uint32 bitrate; "
-        "string coding_format",
+        "AudioInfo": "uint8 channels; uint32 sample_rate; string sample_format; uint32 bitrate; string coding_format",
     },
     "audio_utils_msgs": {
         "AudioFrame": "std_msgs/Header header; string format; uint32 channel_count; "

@@ -150,9 +150,7 @@ class Probe(ExitStack):
         def found():
             while self._diagnostics:
                 status = self._diagnostics.pop(0).status[0]
-                figures = {
-                    pair.key: ast.literal_eval(pair.value.replace("nan", "None")) for pair in status.values
-                }
+                figures = {pair.key: ast.literal_eval(pair.value.replace("nan", "None")) for pair in status.values}
                 figures |= {"level": ord(status.level), "message": status.message}
                 if f"/{status.name}" == f"{self.namespace}/{node}" and condition(figures):
                     return figures

@@ -25,9 +25,7 @@ def generate_test_description():
     robot = Path(get_package_share_directory("ssl_bnp"), "launch", "robot.launch.py")
     arguments = {"array": ARRAY, "loop": "true", "namespace": "launched", "frame_id": "head"}
     source = PythonLaunchDescriptionSource(str(robot))
-    return LaunchDescription(
-        [IncludeLaunchDescription(source, launch_arguments=arguments.items()), ReadyToTest()]
-    )
+    return LaunchDescription([IncludeLaunchDescription(source, launch_arguments=arguments.items()), ReadyToTest()])
 
 
 class TestWhileRunning(unittest.TestCase):

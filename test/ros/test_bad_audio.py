@@ -35,9 +35,7 @@ def test_a_new_format_or_stream_or_a_jump_back_starts_afresh(ros):
         (-90, 48000, 0, 2),
     ]:
         audio = talk(azimuth, sample_rate=rate)
-        results = feed.send(
-            frames(audio, rate=rate, start=START + second * SECOND, stream_id=stream_id, size=1536)
-        )
+        results = feed.send(frames(audio, rate=rate, start=START + second * SECOND, stream_id=stream_id, size=1536))
         assert is_at(results, azimuth) and not ids(results) & seen
         seen |= ids(results)
     assert ros.status("localization")["restarts"] == 3

@@ -68,9 +68,7 @@ def test_resumes_after_the_array_is_missing_unplugged_or_stalled(ros, sound_card
         return message
 
     sound_card.unplug()
-    message = fails_and_resumes(
-        lambda: ros.start("capture", env=sound_card.env, array=ARRAY), sound_card.plug
-    )
+    message = fails_and_resumes(lambda: ros.start("capture", env=sound_card.env, array=ARRAY), sound_card.plug)
     assert "ReSpeaker" in message and "Inputs: none" in message
     assert "unplugged" in fails_and_resumes(sound_card.unplug, sound_card.plug)
     assert "no audio" in fails_and_resumes(sound_card.stall, lambda: sound_card.stall(False))
@@ -99,9 +97,7 @@ def test_localization_outlives_a_capture_node_that_is_killed_and_restarted(ros, 
     for azimuth in (20, -140):
         results.clear()
         file = talk_file(tmp_path / f"{azimuth}.wav", azimuth)
-        capture = ros.start(
-            "capture", may_fail=True, array=ARRAY, file=file, loop=True, frame_id=f"at{azimuth}"
-        )
+        capture = ros.start("capture", may_fail=True, array=ARRAY, file=file, loop=True, frame_id=f"at{azimuth}")
 
         def own(name=f"at{azimuth}"):
             return [result for result in results if result.header.frame_id == name]

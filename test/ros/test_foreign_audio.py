@@ -41,14 +41,10 @@ def test_audio_utils_frames(ros):
 
 
 def test_stamped_audio_common_on_a_remapped_topic(ros):
-    feed = Feed(
-        ros, "-r", "audio:=mics/audio_stamped", kind=common.AudioDataStamped, topic="mics/audio_stamped"
-    )
+    feed = Feed(ros, "-r", "audio:=mics/audio_stamped", kind=common.AudioDataStamped, topic="mics/audio_stamped")
     describe(ros, ros.publisher(common.AudioInfo, "mics/audio_info"), 6, "wave")
     results = feed.send(
-        common.AudioDataStamped(
-            header=Header(stamp=time_message(frame.stamp)), audio=common.AudioData(data=pcm(frame))
-        )
+        common.AudioDataStamped(header=Header(stamp=time_message(frame.stamp)), audio=common.AudioData(data=pcm(frame)))
         for frame in SENT
     )
     assert is_at(results, 75) and stamp(results[-1]) == SENT[-1].end_stamp

@@ -93,11 +93,7 @@ def test_replay_ends_after_the_last_result_of_the_bag(ros, launch, tmp_path):
     results = ros.listen(SpeakerArray, "speakers")
     process = launch("replay.launch.py", bag=bag, params_file=parameters, method="steered", use_sim_time=True)
     assert_ends_cleanly(ros, process)
-    assert (
-        stamp(results[-1]) == START + 192 * PERIOD
-        and is_at(results, -30)
-        and "method steered" in process.output()
-    )
+    assert stamp(results[-1]) == START + 192 * PERIOD and is_at(results, -30) and "method steered" in process.output()
 
 
 def test_simulation_publishes_truth_and_estimates(ros, launch):

@@ -98,9 +98,7 @@ def test_a_bad_parameter_is_refused_with_its_reason_and_changes_nothing(ros):
     assert not heard(feed.send(third))
 
     names = ["hold_time", "method"]
-    hold_time, method = ros.call(
-        DescribeParameters, "localization/describe_parameters", names=names
-    ).descriptors
+    hold_time, method = ros.call(DescribeParameters, "localization/describe_parameters", names=names).descriptors
     assert hold_time.description.endswith("[s]") and hold_time.floating_point_range[0].to_value == 3600
     assert "ahb" in method.additional_constraints
 

@@ -19,18 +19,14 @@ def records(audio, msgtype=FRAME_TYPE):
     return audio_records(np.rint(audio * 2**15).astype(np.int16), msgtype)
 
 
-@pytest.mark.parametrize(
-    ("msgtype", "storage"), [(FRAME_TYPE, "mcap"), ("audio_common_msgs/msg/AudioData", "sqlite3")]
-)
+@pytest.mark.parametrize(("msgtype", "storage"), [(FRAME_TYPE, "mcap"), ("audio_common_msgs/msg/AudioData", "sqlite3")])
 def test_the_node_gives_what_the_command_gives_and_loses_no_frame(ros, tmp_path, msgtype, storage):
     audio = recording(ARRAY, [90, -45], spans=[(0, 5), (3, 8)], seconds=8.192)
     mutes = [
         ("/robot_speaking", START + frame * PERIOD + 1, message("std_msgs/msg/Bool", state))
         for frame, state in [(61, True), (91, False)]
     ]
-    bag = write_bag(
-        tmp_path / "bag", [*records(audio, msgtype), *mutes, ("/audio_info", START, info(6))], storage
-    )
+    bag = write_bag(tmp_path / "bag", [*records(audio, msgtype), *mutes, ("/audio_info", START, info(6))], storage)
 
     results = ros.listen(SpeakerArray, "speakers")
     replay = ros.start("replay", bag=bag, rate=0)

@@ -18,9 +18,7 @@ from ssl_bnp.results import Result, Speaker
 
 def speakers(*talkers):
     """From (id, azimuth, speaking)."""
-    listed = [
-        Speaker(n, speaking, azimuth, 0.1, math.nan, math.nan, 1.0, 0.0) for n, azimuth, speaking in talkers
-    ]
+    listed = [Speaker(n, speaking, azimuth, 0.1, math.nan, math.nan, 1.0, 0.0) for n, azimuth, speaking in talkers]
     return speakers_message(StampedResult(START, "mics", Result(0.0, tuple(listed))))
 
 

@@ -107,9 +107,7 @@ class DpdMusic(Baseline):
         super().__init__(ring, frequencies)
         middles = slice(self.settings.region[1] // 2, None, self.settings.region[1])
         leads = (ring.offsets[:, None] * np.exp(-1j * CELL_AZIMUTHS)).real / SPEED_OF_SOUND
-        steering = self._encoders[middles] @ np.exp(
-            2j * np.pi * self._frequencies[middles, None, None] * leads
-        )
+        steering = self._encoders[middles] @ np.exp(2j * np.pi * self._frequencies[middles, None, None] * leads)
         self._steering = (steering / np.linalg.norm(steering, axis=1, keepdims=True)).astype(np.complex64)
 
     def _curve(self, regions: np.ndarray, bands: np.ndarray) -> np.ndarray:

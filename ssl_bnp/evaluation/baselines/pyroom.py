@@ -10,9 +10,7 @@ from ssl_bnp.geometry import SPEED_OF_SOUND
 class Pyroom:
     """`name` is NormMUSIC or SRP."""
 
-    def __init__(
-        self, name: str, microphones: np.ndarray, sample_rate: int, size: int, bins: np.ndarray
-    ) -> None:
+    def __init__(self, name: str, microphones: np.ndarray, sample_rate: int, size: int, bins: np.ndarray) -> None:
         """Uses `bins` of spectra from frames of `size` samples."""
         level = microphones[:, :2].T
         self._estimator = pra.doa.algorithms[name](level, sample_rate, size, n_grid=360)

@@ -34,25 +34,19 @@ def _ranked(figures: dict[str, float], unit: str, *, best: Callable[..., float])
     return ", ".join(f"{name} {figures[name]:.{2 if unit == '°' else 1}f}{unit}" for name in order)
 
 
-def _leads(
-    claim: str, figures: dict[str, float], own: str, unit: str, *, best: Callable[..., float]
-) -> Finding:
+def _leads(claim: str, figures: dict[str, float], own: str, unit: str, *, best: Callable[..., float]) -> Finding:
     top = best((figure for figure in figures.values() if not math.isnan(figure)), default=math.nan)
     leaders = [name for name, figure in figures.items() if figure == top]
     return claim, _ranked(figures, unit, best=best), leaders == [own]
 
 
-def _pooled(
-    outcome: Outcome, conditions: Sequence[Condition], systems: Sequence[str]
-) -> dict[str, ClipScore]:
+def _pooled(outcome: Outcome, conditions: Sequence[Condition], systems: Sequence[str]) -> dict[str, ClipScore]:
     return {system: outcome.score(conditions, system) for system in systems}
 
 
 def _tables(outcome: Outcome) -> list[Finding]:
     rows = [_pooled(outcome, [condition], _FIVE) for condition in TABLES.conditions]
-    within = sum(
-        row["ahb"].rmse <= math.radians(paper[-1]) for row, paper in zip(rows, PUBLISHED_RMSE.values())
-    )
+    within = sum(row["ahb"].rmse <= math.radians(paper[-1]) for row, paper in zip(rows, PUBLISHED_RMSE.values()))
     first = sum(_leads("", {name: row[name].rmse for name in row}, "ahb", "", best=min)[-1] for row in rows)
     published = dict(zip(_FIVE, np.mean(list(PUBLISHED_RMSE.values()), axis=0)))
     ours = {name: math.degrees(np.mean([row[name].rmse for row in rows])) for name in _FIVE}
@@ -91,9 +85,7 @@ def _sweeps(outcome: Outcome) -> list[Finding]:
 
 def _noise(outcome: Outcome) -> list[Finding]:
     published = list(PUBLISHED_SUCCESS_AT_0_DB.values())
-    ours = [
-        100 * outcome.score([Condition(RING, t, 0.3, 0)], "ahb").success for t in PUBLISHED_SUCCESS_AT_0_DB
-    ]
+    ours = [100 * outcome.score([Condition(RING, t, 0.3, 0)], "ahb").success for t in PUBLISHED_SUCCESS_AT_0_DB]
     close = math.degrees(outcome.score([Condition(RING, PAIRS[30], 0.3, 0)], "ahb").rmse)
     apart = {gap: outcome.score([p[gap] for p in DISTANCE.panels.values()], "ahb").success for gap in PAIRS}
     under = [outcome.score([each], "ahb").rmse < math.radians(5) for each in NOISE_TYPES.conditions]

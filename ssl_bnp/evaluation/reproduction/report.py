@@ -120,9 +120,7 @@ def _write_csv(outcome: Outcome, path: Path) -> None:
                     figures = [getattr(score, share) for share in shares]
                     figures += [math.degrees(score.rmse), math.degrees(score.rmse_all)]
                     cells = ["" if math.isnan(figure) else round(figure, 3) for figure in figures]
-                    writer.writerow(
-                        (experiment.name, each.talkers, each.rt60, each.snr, each.noise, system, *cells)
-                    )
+                    writer.writerow((experiment.name, each.talkers, each.rt60, each.snr, each.noise, system, *cells))
 
 
 def write_report(outcome: Outcome, page: Path, folder: Path, credit: str) -> None:
