@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,7 +40,7 @@ class Localizer:
         """`ignored_sectors` are (from, to) azimuths, counter-clockwise in the array's frame."""
         self.array = load_array(array, channels=channels)
         self.sample_rate = SAMPLE_RATE.check(sample_rate)
-        if not (isinstance(first_id, Integral) and first_id >= 1):
+        if not (isinstance(first_id, (int, np.integer)) and first_id >= 1):
             raise InputError(f"first_id must be a whole number from 1, not {first_id!r}")
         self._method_name, self._ignored = method, Sectors(ignored_sectors)
         self._tracker = Tracker(MIN_CONFIDENCE.check(min_confidence), HOLD_TIME.check(hold_time), first_id)
@@ -93,7 +92,7 @@ class Localizer:
 
     def skip(self, samples: int) -> None:
         """Report that `samples` samples are missing before the next block."""
-        if not (isinstance(samples, Integral) and samples >= 0):
+        if not (isinstance(samples, (int, np.integer)) and samples >= 0):
             raise InputError(f"a gap must be a whole number of samples, zero or more, not {samples!r}")
         self._position += int(samples)
         if samples > _LONG_GAP * self.sample_rate:

@@ -9,15 +9,21 @@ from ssl_bnp.angles import unit_vectors, wrap
 from ssl_bnp.evidence import Candidate
 from ssl_bnp.results import Speaker
 
-RELEASE = 0.2  # s that `speaking` outlasts the last candidate
-_GATE = math.radians(16)  # a candidate further from a track is somebody else
+RELEASE = 0.14  # s that `speaking` outlasts the last candidate
+_GATE = math.radians(16)  # a candidate further from a track that stands still is somebody else
 _BIRTH = 2.5  # log-odds over the threshold, summed over steps in a row, that a new talker needs
-_KEEP = 0.6  # the share of `min_confidence` that keeps a talker speaking
-_FIRST_RATE = math.radians(8)  # per s: how fast a new talker may be moving
-_SWERVE = math.radians(12) ** 2  # growth of the rate's variance, per s
+_FIRST_RATE = math.radians(12)  # per s: how fast a new talker may be moving
+_SWERVE = math.radians(11) ** 2  # growth of the rate's variance, per s
 _FIDGET = math.radians(1.5) ** 2  # growth of the azimuth's variance, per s
-_TRAIL = 0.6  # s
 _STOPPING = 1.0  # s: a silent walker is taken to slow down
+_TRAIL = 0.6  # s for which a candidate may stay behind a walker who pauses
+# A talker who has moved lately, or is too new to tell, is sought further away while nothing places them.
+_FIRST_PACE, _STILL_PACE = math.radians(20), math.radians(3)  # per s
+_PACING = 0.15  # how fast the pace follows the rate
+_REACH = 3.0  # times the way that they would have gone at that pace,
+_FURTHEST = math.radians(25)  # up to this beyond the gate,
+_LOST = 3.0  # and for this many seconds
+_STRENGTHENING = 0.08  # for each step; slow, so that the lead does not change with every syllable
 _PASSING_RATE = math.radians(8)  # per s: two talkers who close in this fast are passing each other
 _LONGEST_PASS = 2.0  # s
 
@@ -31,15 +37,18 @@ class _Track:
 
     def __init__(self, candidate: Candidate, time: float) -> None:
         self.id = 0  # until there is enough evidence
-        self.evidence = 0.0
+        self.evidence = self.strength = 0.0
         self.steps = 0
         self.azimuth, self.rate = candidate.azimuth, 0.0
         self.variance, self.covariance, self.rate_variance = _GATE**2, 0.0, _FIRST_RATE**2
         self.elevation, self.elevation_std = 0.0, math.nan
         self.latest, self.last_spoke, self.last_measured = candidate, time, time
         self.speaking = False
+        self.pace = _FIRST_PACE
+        self.unseen = 0.0  # s since a candidate last told much of where they are
 
     def predict(self, seconds: float, *, silent: bool) -> None:
+        self.unseen += seconds
         kept = math.exp(-seconds / _STOPPING) if silent else 1.0
         travel = _STOPPING * (1 - kept) if silent else seconds
         self.azimuth = wrap(self.azimuth + travel * self.rate)
@@ -51,9 +60,9 @@ class _Track:
         self.variance += _FIDGET * seconds + (travel * self.rate) ** 2 * silent
 
     def measure(self, candidate: Candidate, time: float) -> None:
+        surprise = wrap(candidate.azimuth - self.azimuth)
         # Candidates in a row share most of their audio, so each says less than its deviation suggests.
         total = self.variance + (candidate.step_std or 1.4 * candidate.azimuth_std) ** 2
-        surprise = wrap(candidate.azimuth - self.azimuth)
         gain, rate_gain = self.variance / total, self.covariance / total
         self.azimuth = wrap(self.azimuth + gain * surprise)
         self.rate += rate_gain * surprise
@@ -61,6 +70,8 @@ class _Track:
         self.variance *= 1 - gain
         self.covariance *= 1 - gain
         self.steps += 1
+        self.unseen *= (1 - gain) ** 5
+        self.pace += _PACING * gain * (abs(self.rate) - self.pace)
         self.last_measured = time
         if math.isnan(candidate.elevation):
             self.elevation, self.elevation_std = 0.0, math.nan
@@ -72,13 +83,14 @@ class _Track:
             self.elevation_std += share * (candidate.elevation_std - self.elevation_std)
 
     def is_near(self, candidate: Candidate) -> bool:
-        """A walker's candidate stays behind while they pause, so the way that they came counts as near."""
-        behind = -_TRAIL * self.rate
-        return min(behind, 0) - _GATE < wrap(candidate.azimuth - self.azimuth) < max(behind, 0) + _GATE
+        walked = max(self.pace - _STILL_PACE, 0) * self.unseen * (self.unseen < _LOST)
+        reach, behind = _GATE + min(_REACH * walked, _FURTHEST), -_TRAIL * self.rate
+        return min(behind, 0) - reach < wrap(candidate.azimuth - self.azimuth) < max(behind, 0) + reach
 
     def mismatch(self, candidate: Candidate) -> float:
         """Negative log-likelihood, in favour of tracks that have been heard for long."""
-        variance = self.variance + candidate.azimuth_std**2 + (_GATE / 4) ** 2
+        walked = self.pace * min(self.unseen, _LOST)
+        variance = self.variance + candidate.azimuth_std**2 + (_GATE / 4) ** 2 + walked**2
         distance = wrap(candidate.azimuth - self.azimuth) ** 2 / variance
         return 0.5 * (distance + math.log(variance)) - math.log(min(self.steps, 30))
 
@@ -115,10 +127,10 @@ class Tracker:
             track.predict(time - self._time, silent=not track.speaking)
         self._time = time
         self._tracks = [t for t in self._tracks if t.speaking or time - t.last_spoke <= max(self._hold_time, RELEASE)]
-        self._assign([c for c in candidates if c.confidence >= _KEEP * self._min_confidence], time)
+        self._assign([c for c in candidates if c.confidence >= self._min_confidence], time)
         self._tracks = [t for t in self._tracks if t.id or t.last_spoke == time]
         known = [t for t in self._tracks if t.id and (t.speaking or time - t.last_spoke <= self._hold_time)]
-        known.sort(key=lambda track: (not track.speaking, -track.latest.strength))
+        known.sort(key=lambda track: (not track.speaking, -track.strength))
         return tuple(track.speaker() for track in known)
 
     def _assign(self, candidates: list[Candidate], time: float) -> None:
@@ -126,7 +138,7 @@ class Tracker:
             (track.mismatch(candidate), number, index)
             for number, candidate in enumerate(candidates)
             for index, track in enumerate(self._tracks)
-            if track.is_near(candidate) and self._surplus(track, candidate) >= 0
+            if track.is_near(candidate)
         )
         chosen: dict[int, _Track] = {}
         for _, number, index in pairs:
@@ -137,7 +149,7 @@ class Tracker:
         for number, candidate in enumerate(candidates):
             track = chosen.get(number)
             if track is None:
-                if number in contested or candidate.confidence < self._min_confidence:
+                if number in contested:
                     continue
                 self._tracks.append(track := _Track(candidate, time))
             # Two talkers who pass each other give one candidate between them: both coast until they part.
@@ -146,9 +158,6 @@ class Tracker:
                 track.measure(candidate, time)
             for heard in (track, *passing):
                 self._hear(heard, candidate, time)
-
-    def _surplus(self, track: _Track, candidate: Candidate) -> float:
-        return candidate.confidence - self._min_confidence * (_KEEP if track.speaking else 1)
 
     @staticmethod
     def _passing(one: _Track, other: _Track, time: float) -> bool:
@@ -162,6 +171,7 @@ class Tracker:
 
     def _hear(self, track: _Track, candidate: Candidate, time: float) -> None:
         track.latest, track.last_spoke = candidate, time
+        track.strength += _STRENGTHENING * (candidate.strength - track.strength)
         if not track.id:
             track.evidence += _log_odds(candidate.confidence) - _log_odds(self._min_confidence)
             if track.evidence < _BIRTH:

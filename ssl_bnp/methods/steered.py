@@ -22,11 +22,12 @@ from ssl_bnp.weights import learned
 _WINDOW_STEPS = 64  # a longer clip is judged in parts
 _SAME_TALKER = math.radians(14)  # between the peaks of two parts
 _FAINTEST = -3.5  # log-odds of a candidate
-_HEAVIEST = 6  # bins of a step that reach the mixture
-_WIDTH = math.radians(2.5)  # of a talker's heavy bins
-_STEP_PRIOR = Prior(concentration=0.01, scale=20 * _WIDTH**2, shape=20, mean_mass=2.0, clutter=1.0)
-_CLIP_PRIOR = Prior(concentration=0.01, scale=20 * _WIDTH**2, shape=20, mean_mass=2.0, clutter=1.0)
-_STEP_STD, _LEAST_STEP_STD = math.radians(2), math.radians(1)  # at unit mass, and at any
+_HEAVIEST = 12  # bins of a step that reach the mixture
+_CLIP_PRIOR = Prior(concentration=0.01, scale=20 * math.radians(2.5) ** 2, shape=20, mean_mass=2.0, clutter=1.0)
+_STEP_PRIOR = Prior(concentration=0.01, scale=20 * math.radians(2.0) ** 2, shape=20, mean_mass=0.1, clutter=0.2)
+# The tracker has a memory of its own, so a step's azimuth rests on the step's bins, and hardly on the peak.
+_PEAK_MASS = 0.005
+_STEP_STD, _LEAST_STEP_STD = math.radians(1.5), math.radians(1)  # at unit mass, and at any
 
 
 @dataclass(frozen=True)
@@ -53,23 +54,23 @@ class SteeredMethod:
             return Evidence(NO_BINS, (), self._finder.dropped)
         bins, _, states = self._weigh(found.features[None], (found.azimuth + heading)[None])
         peaks = _peaks(self._net, presence.present_map(self._net, states)[0])
-        heavy = bins.weight.argsort()[: -_HEAVIEST - 1 : -1]
-        candidates = self._candidates(peaks, bins.azimuth[heavy], bins.weight[heavy], _STEP_PRIOR)
-        return Evidence(bins, candidates, self._finder.dropped)
+        candidates = []
+        if peaks:
+            heavy = bins.weight.argsort()[: -_HEAVIEST - 1 : -1]
+            mixture = fit_mixture(bins.azimuth[heavy], bins.weight[heavy], _STEP_PRIOR, peaks)
+            for (seed, peak), mean, mass in zip(peaks.items(), mixture.mean.tolist(), mixture.mass.tolist()):
+                azimuth = wrap(seed + wrap(mean - seed) * (_STEP_PRIOR.mean_mass + mass) / (_PEAK_MASS + mass))
+                step_std = math.hypot(_STEP_STD / math.sqrt(_PEAK_MASS + mass), _LEAST_STEP_STD)
+                candidates.append(self._candidate(peak, azimuth, mass, step_std))
+        return Evidence(bins, tuple(candidates), self._finder.dropped)
 
     def clip(self, audio: np.ndarray) -> Evidence:
         steps = audio.shape[1] // self._step_samples
         edges = np.linspace(0, steps, math.ceil(steps / _WINDOW_STEPS) + 1).round().astype(int) * self._step_samples
-        observations, parts = [NO_BINS], []
-        for start, end in pairwise(edges):
-            if window := self.hear_window(audio[:, start:end]):
-                revised = zip(window.peaks.items(), revised_log_odds(self._net, window.voices).tolist())
-                peaks = {azimuth: peak._replace(log_odds=log_odds) for (azimuth, peak), log_odds in revised}
-                order = nearest_first(CELL_AZIMUTHS, np.array(list(peaks)))
-                parts.append(self._candidates(peaks, CELL_AZIMUTHS[order], histogram(window.bins)[order], _CLIP_PRIOR))
-                observations.append(window.bins)
-        bins = Observations(*(np.concatenate(field) for field in zip(*((o.azimuth, o.weight) for o in observations))))
-        return Evidence(bins, _merged(parts), self._finder.dropped)
+        windows = [window for start, end in pairwise(edges) if (window := self.hear_window(audio[:, start:end]))]
+        parts = [NO_BINS, *(window.bins for window in windows)]
+        bins = Observations(np.concatenate([p.azimuth for p in parts]), np.concatenate([p.weight for p in parts]))
+        return Evidence(bins, _merged([self._clustered(window) for window in windows]), self._finder.dropped)
 
     def hear_window(self, audio: np.ndarray) -> Window | None:
         """The next whole steps of a clip. Nothing if they have no peak."""
@@ -85,6 +86,14 @@ class SteeredMethod:
         directions, log_odds = unit_vectors(np.array(list(peaks)), elevations), [p.log_odds for p in peaks.values()]
         return Window(bins, peaks, voice_features(self._net, steps, self._finder.frequencies, directions, log_odds))
 
+    def _clustered(self, window: Window) -> list[Candidate]:
+        """Each peak opens a component of the mixture, which gives its direction and its strength."""
+        order = nearest_first(CELL_AZIMUTHS, np.array(list(window.peaks)))
+        mixture = fit_mixture(CELL_AZIMUTHS[order], histogram(window.bins)[order], _CLIP_PRIOR, window.peaks)
+        revised = revised_log_odds(self._net, window.voices).tolist()
+        peaks = [peak._replace(log_odds=log_odds) for peak, log_odds in zip(window.peaks.values(), revised)]
+        return list(map(self._candidate, peaks, mixture.mean.tolist(), mixture.mass.tolist()))
+
     def _weigh(self, features: np.ndarray, azimuth: np.ndarray) -> tuple[Observations, np.ndarray, np.ndarray]:
         """Some steps' weighted bins, and the sums and states of the cells."""
         traits = learned.bin_traits(self._net, features)
@@ -96,26 +105,12 @@ class SteeredMethod:
         grid = self._finder.grid
         return min(max(peak.elevation, grid.lowest_elevation), math.pi / 2) if grid.tells_elevation else math.nan
 
-    def _candidates(
-        self, peaks: dict[float, Map], azimuth: np.ndarray, weight: np.ndarray, prior: Prior
-    ) -> tuple[Candidate, ...]:
-        """Each peak opens a component of the mixture, which gives its direction and its strength."""
-        if not peaks:
-            return ()
-        mixture = fit_mixture(azimuth, weight, prior, peaks)
-        unknown = 0.0 if self._finder.grid.tells_elevation else math.nan
-        return tuple(
-            Candidate(
-                azimuth=mean,
-                azimuth_std=CELL * math.exp(peak.log_azimuth_std),
-                confidence=0.5 + 0.5 * math.tanh(peak.log_odds / 2),
-                strength=mass,
-                elevation=self._elevation(peak),
-                elevation_std=CELL * math.exp(peak.log_elevation_std) + unknown,
-                step_std=math.hypot(_STEP_STD / math.sqrt(prior.mean_mass + mass), _LEAST_STEP_STD),
-            )
-            for peak, mean, mass in zip(peaks.values(), mixture.mean.tolist(), mixture.mass.tolist())
-        )
+    def _candidate(self, peak: Map, azimuth: float, mass: float, step_std: float | None = None) -> Candidate:
+        elevation = self._elevation(peak)
+        elevation_std = math.nan if math.isnan(elevation) else CELL * math.exp(peak.log_elevation_std)
+        confidence = 0.5 + 0.5 * math.tanh(peak.log_odds / 2)
+        azimuth_std = CELL * math.exp(peak.log_azimuth_std)
+        return Candidate(azimuth, azimuth_std, confidence, mass, elevation, elevation_std, step_std)
 
 
 def _peaks(net: Layers, outputs: np.ndarray) -> dict[float, Map]:
@@ -125,7 +120,7 @@ def _peaks(net: Layers, outputs: np.ndarray) -> dict[float, Map]:
     return {(cell + peak.offset) * CELL: peak for cell, peak in peaks if peak.log_odds > _FAINTEST}
 
 
-def _merged(parts: list[tuple[Candidate, ...]]) -> tuple[Candidate, ...]:
+def _merged(parts: list[list[Candidate]]) -> tuple[Candidate, ...]:
     """The candidates of a clip from those of its parts.
 
     A talker may speak in any part, so their odds are the mean of the parts' odds, and ghosts do not add up.
