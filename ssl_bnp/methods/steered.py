@@ -1,8 +1,7 @@
 """The default method: steered directions, learned weights, and a mixture whose components a network opens."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,13 +14,14 @@ from ssl_bnp.clustering.presence import CELL, Map
 from ssl_bnp.evidence import NO_BINS, Candidate, Evidence, Observations
 from ssl_bnp.layers import Layers, shipped_weights
 from ssl_bnp.methods.steered_bins import BinFinder
-from ssl_bnp.methods.steered_voices import revised_log_odds, voice_features
+from ssl_bnp.methods.steered_voices import voice_log_odds
 from ssl_bnp.spectra import step_samples
 from ssl_bnp.weights import learned
 
 _WINDOW_STEPS = 64  # a longer clip is judged in parts
 _SAME_TALKER = math.radians(14)  # between the peaks of two parts
 _FAINTEST = -3.5  # log-odds of a candidate
+_SHARPENING = 0.85  # the mixture's mean errs a little less than the peak whose deviation the network gives
 _HEAVIEST = 12  # bins of a step that reach the mixture
 _CLIP_PRIOR = Prior(concentration=0.01, scale=20 * math.radians(2.5) ** 2, shape=20, mean_mass=2.0, clutter=1.0)
 _STEP_PRIOR = Prior(concentration=0.01, scale=20 * math.radians(2.0) ** 2, shape=20, mean_mass=0.1, clutter=0.2)
@@ -30,20 +30,9 @@ _PEAK_MASS = 0.005
 _STEP_STD, _LEAST_STEP_STD = math.radians(1.5), math.radians(1)  # at unit mass, and at any
 
 
-@dataclass(frozen=True)
-class Window:
-    """A part of a clip, before the second opinion."""
-
-    bins: Observations
-    peaks: dict[float, Map]
-    voices: np.ndarray  # (peaks, features)
-
-
 class SteeredMethod:
-    def __init__(
-        self, microphones: np.ndarray, sample_rate: float, weights: Mapping[str, np.ndarray] | None = None
-    ) -> None:
-        self._net = Layers(weights or shipped_weights())
+    def __init__(self, microphones: np.ndarray, sample_rate: float) -> None:
+        self._net = Layers(shipped_weights())
         self._finder = BinFinder(microphones, sample_rate, self._net)
         self._step_samples = step_samples(sample_rate)
 
@@ -67,32 +56,28 @@ class SteeredMethod:
     def clip(self, audio: np.ndarray) -> Evidence:
         steps = audio.shape[1] // self._step_samples
         edges = np.linspace(0, steps, math.ceil(steps / _WINDOW_STEPS) + 1).round().astype(int) * self._step_samples
-        windows = [window for start, end in pairwise(edges) if (window := self.hear_window(audio[:, start:end]))]
-        parts = [NO_BINS, *(window.bins for window in windows)]
-        bins = Observations(np.concatenate([p.azimuth for p in parts]), np.concatenate([p.weight for p in parts]))
-        return Evidence(bins, _merged([self._clustered(window) for window in windows]), self._finder.dropped)
+        parts = [self._window(audio[:, start:end]) for start, end in pairwise(edges)]
+        azimuths, weights = zip(*((part.observations.azimuth, part.observations.weight) for part in parts))
+        bins = Observations(np.concatenate(azimuths), np.concatenate(weights))
+        return Evidence(bins, _merged([part.candidates for part in parts]), self._finder.dropped)
 
-    def hear_window(self, audio: np.ndarray) -> Window | None:
-        """The next whole steps of a clip. Nothing if they have no peak."""
+    def _window(self, audio: np.ndarray) -> Evidence:
+        """The next whole steps of a clip. Each peak opens a component, which gives its direction and strength."""
         pieces = np.split(audio, audio.shape[1] // self._step_samples, axis=1)
         steps = [found for piece in pieces if (found := self._finder(piece))]
         if not steps:
-            return None
+            return Evidence(NO_BINS, ())
         bins, sums, states = self._weigh(np.array([s.features for s in steps]), np.array([s.azimuth for s in steps]))
         peaks = _peaks(self._net, presence.window_map(self._net, sums, states))
         if not peaks:
-            return None
-        elevations = np.nan_to_num([self._elevation(peak) for peak in peaks.values()])
-        directions, log_odds = unit_vectors(np.array(list(peaks)), elevations), [p.log_odds for p in peaks.values()]
-        return Window(bins, peaks, voice_features(self._net, steps, self._finder.frequencies, directions, log_odds))
-
-    def _clustered(self, window: Window) -> list[Candidate]:
-        """Each peak opens a component of the mixture, which gives its direction and its strength."""
-        order = nearest_first(CELL_AZIMUTHS, np.array(list(window.peaks)))
-        mixture = fit_mixture(CELL_AZIMUTHS[order], histogram(window.bins)[order], _CLIP_PRIOR, window.peaks)
-        revised = revised_log_odds(self._net, window.voices).tolist()
-        peaks = [peak._replace(log_odds=log_odds) for peak, log_odds in zip(window.peaks.values(), revised)]
-        return list(map(self._candidate, peaks, mixture.mean.tolist(), mixture.mass.tolist()))
+            return Evidence(bins, ())
+        seeds = np.array(list(peaks))
+        order = nearest_first(CELL_AZIMUTHS, seeds)
+        mixture = fit_mixture(CELL_AZIMUTHS[order], histogram(bins)[order], _CLIP_PRIOR, seeds)
+        directions = unit_vectors(seeds, np.nan_to_num([self._elevation(peak) for peak in peaks.values()]))
+        voices = voice_log_odds(self._net.weights, steps, self._finder.frequencies, directions).tolist()
+        revised = [peak._replace(log_odds=peak.log_odds + voice) for peak, voice in zip(peaks.values(), voices)]
+        return Evidence(bins, tuple(map(self._candidate, revised, mixture.mean.tolist(), mixture.mass.tolist())))
 
     def _weigh(self, features: np.ndarray, azimuth: np.ndarray) -> tuple[Observations, np.ndarray, np.ndarray]:
         """Some steps' weighted bins, and the sums and states of the cells."""
@@ -109,7 +94,7 @@ class SteeredMethod:
         elevation = self._elevation(peak)
         elevation_std = math.nan if math.isnan(elevation) else CELL * math.exp(peak.log_elevation_std)
         confidence = 0.5 + 0.5 * math.tanh(peak.log_odds / 2)
-        azimuth_std = CELL * math.exp(peak.log_azimuth_std)
+        azimuth_std = _SHARPENING * CELL * math.exp(peak.log_azimuth_std)
         return Candidate(azimuth, azimuth_std, confidence, mass, elevation, elevation_std, step_std)
 
 
@@ -120,12 +105,12 @@ def _peaks(net: Layers, outputs: np.ndarray) -> dict[float, Map]:
     return {(cell + peak.offset) * CELL: peak for cell, peak in peaks if peak.log_odds > _FAINTEST}
 
 
-def _merged(parts: list[list[Candidate]]) -> tuple[Candidate, ...]:
+def _merged(parts: list[tuple[Candidate, ...]]) -> tuple[Candidate, ...]:
     """The candidates of a clip from those of its parts.
 
     A talker may speak in any part, so their odds are the mean of the parts' odds, and ghosts do not add up.
     """
-    groups: list[list[Candidate]] = []
+    groups: list[tuple[Candidate, ...]] = []
     for candidate in sorted((each for part in parts for each in part), key=lambda each: -each.confidence):
         near = (group for group in groups if abs(wrap(group[0].azimuth - candidate.azimuth)) < _SAME_TALKER)
         if group := next(near, None):

@@ -18,7 +18,7 @@ from ssl_bnp.weights import learned
 BATCH = 4
 _MATCH = 3.0  # cells: a peak within 15 degrees of a talker has found them
 _PAUSE_STEPS = 4  # a talker counts as speaking for this long after a sound
-FEWEST_STEPS = 4  # a talker heard for less in a clip may be reported or not
+_FEWEST_STEPS = 4  # a talker heard for less in a clip may be reported or not
 
 
 @dataclass(frozen=True)
@@ -118,12 +118,12 @@ def presence_loss(net: TorchLayers, rng: np.random.Generator, scenes: list[Scene
     windows = [(0, rng.integers(6, 24)), (0, rng.integers(24, 40)), (0, STEPS), (rng.integers(8, 32), STEPS)]
     for start, end in windows:
         heard = voiced[start:end].sum(0)
-        present = 0.5 * (heard > 0) + 0.5 * (heard >= FEWEST_STEPS)
+        present = 0.5 * (heard > 0) + 0.5 * (heard >= _FEWEST_STEPS)
         outputs = presence.window_map(net, sums[start:end], states[start:end])
         each = _map_loss(net, outputs, batch.azimuths[0], batch.elevations[0], present)
         loss = loss + (each * still).mean() / len(windows)
     first = traits[..., :2]
-    heard = (voiced.sum(0) >= FEWEST_STEPS) & still[:, None]
+    heard = (voiced.sum(0) >= _FEWEST_STEPS) & still[:, None]
     # The constant keeps the loss positive, since `fit` clips gradients by its size.
     return loss + 4 * _bin_loss(first, batch) + 0.15 * _centring_loss(first, batch, heard) + 4
 

@@ -1,6 +1,5 @@
 """Random scenes, as the learned stages will see them, with their truth."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +16,7 @@ from ssl_bnp.training.sounds import RATE
 STEPS, STEP = 48, 1024
 TALKERS = 5  # at most
 FEATURE_UNIT = 1 / 24  # features are stored as bytes
+_PER_ROOM = 6
 _LEAD_IN = 8 * STEP  # so that a scene can start in the middle of things
 _SAMPLES = _LEAD_IN + STEPS * STEP
 
@@ -43,24 +43,16 @@ class Recording:
     voiced: np.ndarray  # (STEPS, TALKERS)
 
 
-def room_recordings(
-    rng: np.random.Generator, corpus: sounds.Corpus, count: int, clean: bool, rivalled: int = 0
-) -> Iterator[Recording]:
-    """`count` recordings in one random room. `clean` ones have hardly any noise, and often no echo.
-
-    In the first `rivalled` of them, one or two talkers compete with a recorded sound.
-    """
+def room_scenes(
+    seed: np.random.SeedSequence, corpus: sounds.Corpus, speech_weights: dict[str, np.ndarray], *, clean: bool
+) -> list[Scene]:
+    """A few scenes in one random room. `clean` ones have hardly any noise, and often no echo."""
+    rng = np.random.default_rng(seed)
     room = random_site(rng, anechoic=clean and rng.random() < 0.6)
     diffuse = diffuse_field(rng, room.microphones, 2 * _SAMPLES, RATE)
     noise_gain = 10 ** rng.uniform(-4, -1.2) if clean else 1
-    return (_recording(rng, room, diffuse, noise_gain, corpus, number < rivalled) for number in range(count))
-
-
-def room_scenes(
-    seed: np.random.SeedSequence, corpus: sounds.Corpus, weights: dict[str, np.ndarray], count: int, clean: bool = False
-) -> list[Scene]:
-    recordings = room_recordings(np.random.default_rng(seed), corpus, count, clean)
-    return [scene for recording in recordings if (scene := _scene(recording, weights))]
+    recordings = (_recording(rng, room, diffuse, noise_gain, corpus) for _ in range(_PER_ROOM))
+    return [scene for recording in recordings if (scene := _scene(recording, speech_weights))]
 
 
 def _turn(rng: np.random.Generator, taking_turns: bool) -> np.ndarray:
@@ -74,15 +66,13 @@ def _turn(rng: np.random.Generator, taking_turns: bool) -> np.ndarray:
 
 
 def _recording(
-    rng: np.random.Generator, room: Site, diffuse: np.ndarray, noise_gain: float, corpus: sounds.Corpus, rivalled: bool
+    rng: np.random.Generator, room: Site, diffuse: np.ndarray, noise_gain: float, corpus: sounds.Corpus
 ) -> Recording:
     is_line = not room.microphones[:, 0].any()
     talkers = rng.choice(TALKERS + 1, p=[0.13, 0.22, 0.25, 0.21, 0.17, 0.02])
     talkers = (talkers + 1) // 2 if is_line else talkers
     chances = [0.1, 0.75, 0.15] if talkers == 0 else [0.42, 0.52, 0.06] if talkers < 3 else [0.85, 0.15, 0]
     others = rng.choice(3, p=chances)
-    if rivalled:
-        talkers, others = 1 + talkers % 2, 1
     places = rng.permutation(PLACES)[: talkers + others]
 
     taking_turns, spread = rng.random() < 0.4, rng.choice([1, 3, 3, 4, 7])
@@ -96,7 +86,7 @@ def _recording(
         voiced[:, talker] = spoken > np.quantile(power, 0.9) * 10**-2.5
         dry[talker] *= 10 ** (rng.uniform(-spread, spread) / 20)
     for other in range(talkers, len(places)):
-        signal = sounds.other_sound(rng, corpus, _SAMPLES, recorded=rivalled) * _turn(rng, rng.random() < 0.25)
+        signal = sounds.other_sound(rng, corpus, _SAMPLES) * _turn(rng, rng.random() < 0.25)
         dry[other] = signal * 10 ** (rng.uniform(-13, 4) / 20)
     if rng.random() < 0.5:
         dry[:, :_LEAD_IN] = 0

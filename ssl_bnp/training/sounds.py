@@ -80,9 +80,9 @@ def speech(rng: np.random.Generator, corpus: Corpus, samples: int) -> np.ndarray
     return coloured(rng, _excerpt(rng, clip, samples, speed), rng.choice([0.5, 2, 4]))
 
 
-def other_sound(rng: np.random.Generator, corpus: Corpus, samples: int, *, recorded: bool = False) -> np.ndarray:
+def other_sound(rng: np.random.Generator, corpus: Corpus, samples: int) -> np.ndarray:
     """Anything but speech."""
-    if rng.random() < 0.35 and not recorded:
+    if rng.random() < 0.35:
         synthesise = (_music, _music, _music, _clicks, _motor)[rng.integers(5)]
         signal = synthesise(rng, samples)
     else:
