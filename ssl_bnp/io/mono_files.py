@@ -25,4 +25,5 @@ def read_mono(path: Path, sample_rate: int, seconds: float | None = None) -> np.
             audio = file.read(length, dtype="float32", always_2d=True).mean(axis=1)
     except RuntimeError as error:
         raise InputError(f"cannot read {path} as audio: {sound_error(error)}") from error
-    return np.asarray(resample_poly(audio, sample_rate, file.samplerate) if len(audio) else audio, np.float32)
+    resampled = resample_poly(audio, sample_rate, file.samplerate) if len(audio) else audio
+    return np.asarray(resampled[: len(audio) * sample_rate // file.samplerate], np.float32)
