@@ -75,7 +75,7 @@ class SteeredMethod:
         order = nearest_first(CELL_AZIMUTHS, seeds)
         mixture = fit_mixture(CELL_AZIMUTHS[order], histogram(bins)[order], _CLIP_PRIOR, seeds)
         directions = unit_vectors(seeds, np.nan_to_num([self._elevation(peak) for peak in peaks.values()]))
-        voices = voice_log_odds(self._net.weights, steps, self._finder.frequencies, directions).tolist()
+        voices = voice_log_odds(self._net.weights, steps, self._finder.frequencies, directions, mixture.mass).tolist()
         revised = [peak._replace(log_odds=peak.log_odds + voice) for peak, voice in zip(peaks.values(), voices)]
         return Evidence(bins, tuple(map(self._candidate, revised, mixture.mean.tolist(), mixture.mass.tolist())))
 

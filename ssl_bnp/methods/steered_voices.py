@@ -19,8 +19,9 @@ _LOADING = 0.1
 _BAND_MEANS = band_means(BAND_EDGES)
 _NEUTRAL = 0.2  # the mean log-odds of speech that say nothing either way
 _DOUBT = 1000.0  # a direction heard this much has half its say
-_SAY = 1.3
-_MOST_FAVOUR = 1.1  # an echo of a talker is speech too, so sounding like it counts for little
+_SAY = 3.5
+_FAINT = 1.2  # the mass of a peak that has half its say: the mask of a faint one lets other sounds through
+_PASSED = 0.35  # an echo of a talker is speech too, so sounding like it counts for little
 
 
 @lru_cache(maxsize=8)
@@ -47,9 +48,13 @@ def _shares(steps: Sequence[Bins], frequencies: np.ndarray, directions: np.ndarr
 
 
 def voice_log_odds(
-    weights: Mapping[str, np.ndarray], steps: Sequence[Bins], frequencies: np.ndarray, directions: np.ndarray
+    weights: Mapping[str, np.ndarray],
+    steps: Sequence[Bins],
+    frequencies: np.ndarray,
+    directions: np.ndarray,
+    mass: np.ndarray,
 ) -> np.ndarray:
-    """What to add to the log-odds of the peaks toward the unit vectors `directions`."""
+    """What to add to the log-odds of the peaks of this `mass`, toward the unit vectors `directions`."""
     steps = [step for step in steps if step.microphones is steps[-1].microphones]
     mixture = np.concatenate([step.power for step in steps])
     mixture /= (mixture @ LEVEL_MEAN).mean() + 1e-30
@@ -61,4 +66,6 @@ def voice_log_odds(
     speech = speech_logits(Layers(weights), speech_features(levels))[..., :-1] - _NEUTRAL
     heard = np.square((np.log(power @ _BAND_MEANS) - levels.floor @ _BAND_MEANS - 1).clip(0))
     verdict = (heard * speech).sum((0, 2, 3)) / (heard.sum((0, 2, 3)) + _DOUBT)
-    return np.asarray(np.minimum(_SAY * verdict, _MOST_FAVOUR))
+    # Where no direction sounds like speech, the masks have failed or the peaks are already doubted.
+    working = 0.5 + 0.5 * np.tanh(2 * verdict.max())
+    return np.asarray(_PASSED + _SAY * working * np.minimum(verdict, 0) * mass / (mass + _FAINT))
