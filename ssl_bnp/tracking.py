@@ -25,6 +25,7 @@ _FURTHEST = math.radians(25)  # up to this beyond the gate,
 _LOST = 3.0  # and for this many seconds
 _STRENGTHENING = 0.08  # for each step; slow, so that the lead does not change with every syllable
 _PASSING_RATE = math.radians(8)  # per s: two talkers who close in this fast are passing each other
+_LASTING = 0.04  # for each step; a talker who stops beside another seems to drift for a moment
 _LONGEST_PASS = 2.0  # s
 
 
@@ -45,6 +46,7 @@ class _Track:
         self.latest, self.last_spoke, self.last_measured = candidate, time, time
         self.speaking = False
         self.pace = _FIRST_PACE
+        self.lasting_rate = 0.0  # over the last seconds of measurements
         self.unseen = 0.0  # s since a candidate last told much of where they are
 
     def predict(self, seconds: float, *, silent: bool) -> None:
@@ -70,6 +72,7 @@ class _Track:
         self.variance *= 1 - gain
         self.covariance *= 1 - gain
         self.steps += 1
+        self.lasting_rate += _LASTING * (self.rate - self.lasting_rate)
         self.unseen *= (1 - gain) ** 5
         self.pace += _PACING * gain * (abs(self.rate) - self.pace)
         self.last_measured = time
@@ -164,7 +167,7 @@ class Tracker:
         return (
             one.speaking
             and abs(wrap(one.azimuth - other.azimuth)) < 1.2 * _GATE
-            and abs(one.rate - other.rate) > _PASSING_RATE
+            and abs(one.lasting_rate - other.lasting_rate) > _PASSING_RATE
             and min(one.steps, other.steps) > 10
             and time - other.last_measured < _LONGEST_PASS
         )

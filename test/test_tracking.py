@@ -39,6 +39,16 @@ def test_a_walker_and_a_stander_keep_their_ids_as_one_passes_the_other():
     assert follow(heard, 6)[-1] == pytest.approx({1: 59, 2: 0}, abs=3)
 
 
+def test_a_talker_who_fades_toward_a_neighbour_is_not_kept_speaking():
+    def heard(time):
+        fading = [candidate(56 - 25 * max(time - 2.5, 0))] if time < 3 else []
+        return [*fading, candidate(28)]
+
+    tracker = Tracker(0.5, 30, 1)
+    follow(heard, 3.4, tracker)
+    assert [s.id for s in tracker.update(3.456, heard(3.456)) if s.speaking] == [2]
+
+
 def test_a_doubtful_blip_makes_no_talker_but_lasting_doubt_does():
     assert follow(lambda t: [candidate(10, 0.7)] * bool(t < 0.1), 1)[-1] == {}
     assert list(follow(lambda t: [candidate(10, 0.7)], 1)[-1]) == [1]
