@@ -36,4 +36,4 @@ class Evidence:
 
     observations: Observations
     candidates: tuple[Candidate, ...]
-    dropped: tuple[int, ...] = ()  # the indices of microphones left out as dead or stuck
+    dropped: tuple[int, ...] = ()  # the indices of microphones left out as dead, stuck or copied

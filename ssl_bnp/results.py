@@ -33,7 +33,7 @@ class Result:
 
     time: float  # of the end of the newest audio used, gaps included
     speakers: tuple[Speaker, ...]
-    dropped_channels: tuple[int, ...] = ()  # device channels left out as dead or stuck
+    dropped_channels: tuple[int, ...] = ()  # device channels left out as dead, stuck or copied
     observations: Observations | None = field(default=None, repr=False, compare=False)  # the newest bins
 
     @property

@@ -9,18 +9,19 @@ from ssl_bnp.angles import unit_vectors, wrap
 from ssl_bnp.evidence import Candidate
 from ssl_bnp.results import Speaker
 
-RELEASE = 0.14  # s that `speaking` outlasts the last candidate
+RELEASE = 0.07  # s that `speaking` outlasts the last candidate
 _GATE = math.radians(16)  # a candidate further from a track that stands still is somebody else
 _BIRTH = 2.5  # log-odds over the threshold, summed over steps in a row, that a new talker needs
 _FIRST_RATE = math.radians(12)  # per s: how fast a new talker may be moving
 _SWERVE = math.radians(11) ** 2  # growth of the rate's variance, per s
 _FIDGET = math.radians(1.5) ** 2  # growth of the azimuth's variance, per s
-_STOPPING = 1.0  # s: a silent walker is taken to slow down
+_STOPPING = 1.5  # s: a silent walker is taken to slow down
+_COAST, _TRUST = 0.15, 3.0  # after so many s unseen, the rate is at most so many times the lasting one
 _TRAIL = 0.6  # s for which a candidate may stay behind a walker who pauses
 # A talker who has moved lately, or is too new to tell, is sought further away while nothing places them.
-_FIRST_PACE, _STILL_PACE = math.radians(20), math.radians(3)  # per s
+_FIRST_PACE, _STILL_PACE = math.radians(20), math.radians(4.5)  # per s
 _PACING = 0.15  # how fast the pace follows the rate
-_REACH = 3.0  # times the way that they would have gone at that pace,
+_REACH = 4.0  # times the way that they would have gone at that pace,
 _FURTHEST = math.radians(25)  # up to this beyond the gate,
 _LOST = 3.0  # and for this many seconds
 _STRENGTHENING = 0.08  # for each step; slow, so that the lead does not change with every syllable
@@ -51,6 +52,9 @@ class _Track:
 
     def predict(self, seconds: float, *, silent: bool) -> None:
         self.unseen += seconds
+        if self.unseen > _COAST:  # the last word of somebody who sits still must not set them adrift
+            low, high = sorted((0.0, _TRUST * self.lasting_rate))
+            self.rate = min(max(self.rate, low), high)
         kept = math.exp(-seconds / _STOPPING) if silent else 1.0
         travel = _STOPPING * (1 - kept) if silent else seconds
         self.azimuth = wrap(self.azimuth + travel * self.rate)

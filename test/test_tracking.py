@@ -49,6 +49,11 @@ def test_a_talker_who_fades_toward_a_neighbour_is_not_kept_speaking():
     assert [s.id for s in tracker.update(3.456, heard(3.456)) if s.speaking] == [2]
 
 
+def test_a_stray_last_word_does_not_set_a_seated_talker_adrift():
+    tracks = follow(lambda t: [candidate(40 + 40 * max(t - 2.8, 0))] * bool(t < 3), 8)
+    assert tracks[-1] == pytest.approx({1: 40}, abs=8)
+
+
 def test_a_doubtful_blip_makes_no_talker_but_lasting_doubt_does():
     assert follow(lambda t: [candidate(10, 0.7)] * bool(t < 0.1), 1)[-1] == {}
     assert list(follow(lambda t: [candidate(10, 0.7)], 1)[-1]) == [1]

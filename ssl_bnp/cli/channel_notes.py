@@ -34,7 +34,7 @@ class ChannelNotes:
         if not self._dropped.issuperset(result.dropped_channels):
             self._dropped.update(result.dropped_channels)
             dropped = reports.channel_list(result.dropped_channels)
-            self._say(f"at {reports.clock(result.time)}, left out {dropped} as dead or stuck")
+            self._say(f"at {reports.clock(result.time)}, left out {dropped} as dead, stuck or copied")
 
     def _say(self, finding: str) -> None:
         self._note(f"{finding}; `ssl-bnp check` says more")
