@@ -110,7 +110,7 @@ def _merged(parts: list[tuple[Candidate, ...]]) -> tuple[Candidate, ...]:
 
     A talker may speak in any part, so their odds are the mean of the parts' odds, and ghosts do not add up.
     """
-    groups: list[tuple[Candidate, ...]] = []
+    groups: list[list[Candidate]] = []
     for candidate in sorted((each for part in parts for each in part), key=lambda each: -each.confidence):
         near = (group for group in groups if abs(wrap(group[0].azimuth - candidate.azimuth)) < _SAME_TALKER)
         if group := next(near, None):
