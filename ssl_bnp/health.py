@@ -13,7 +13,7 @@ class Health:
     def __init__(self, positions: np.ndarray) -> None:
         self._positions, microphones = positions, len(positions)
         self.alive = (True,) * microphones
-        self.gains = np.ones((microphones, 1, 1), np.float32)
+        self.gains = np.ones((microphones, 1, 1), np.complex64)  # the spectra's type, which saves a cast
         self._recent = np.zeros(microphones)
         self._amplitude = np.zeros(microphones)
 

@@ -36,7 +36,7 @@ def microphone_signals(audio: ArrayLike, array: MicArray) -> np.ndarray:
     if columns != array.device_channels and columns > MAX_CHANNELS and rows <= MAX_CHANNELS:
         raise InputError(f"audio of shape {samples.shape} looks like (channels, samples); transpose it")
     check_channel_count(columns, array)
-    signals = samples.take(array.channels, axis=1)
+    signals = samples if array.channels == tuple(range(columns)) else samples.take(array.channels, axis=1)
     if samples.dtype.kind == "f":
         wide = signals if signals.itemsize > 2 else signals.astype(np.float32)
         # Also false for NaN.
