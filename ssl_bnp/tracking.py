@@ -10,8 +10,9 @@ from ssl_bnp.evidence import Candidate
 from ssl_bnp.results import Speaker
 
 RELEASE = 0.07  # s that `speaking` outlasts the last candidate
-_GATE = math.radians(16)  # a candidate further from a track that stands still is somebody else
+_GATE = math.radians(17.5)  # a candidate further from a track that stands still is somebody else
 _BIRTH = 2.5  # log-odds over the threshold, summed over steps in a row, that a new talker needs
+_WELL_HEARD = math.radians(3)  # the `step_std` of a step that counts in full toward that
 _FIRST_RATE = math.radians(12)  # per s: how fast a new talker may be moving
 _SWERVE = math.radians(11) ** 2  # growth of the rate's variance, per s
 _FIDGET = math.radians(1.5) ** 2  # growth of the azimuth's variance, per s
@@ -180,8 +181,10 @@ class Tracker:
         track.latest, track.last_spoke = candidate, time
         track.strength += _STRENGTHENING * (candidate.strength - track.strength)
         if not track.id:
-            track.evidence += _log_odds(candidate.confidence) - _log_odds(self._min_confidence)
-            if track.evidence < _BIRTH:
+            surplus = _log_odds(candidate.confidence) - _log_odds(self._min_confidence)
+            if track.evidence + surplus < _BIRTH:
+                # A step that heard little of them only repeats the last one's opinion.
+                track.evidence += surplus * min((_WELL_HEARD / (candidate.step_std or _WELL_HEARD)) ** 2, 1)
                 return
             track.id, self.next_id = self.next_id, self.next_id + 1
         track.speaking = True

@@ -60,6 +60,11 @@ def test_a_doubtful_blip_makes_no_talker_but_lasting_doubt_does():
     assert follow(lambda t: [candidate(10, 0.7)], 1, Tracker(0.8, 30, 1))[-1] == {}
 
 
+def test_a_doubtful_echo_that_no_new_bins_support_makes_no_talker():
+    echo = Candidate(1.0, np.radians(4), 0.8, 0.0, step_std=np.radians(20))
+    assert follow(lambda t: [echo], 1)[-1] == {}
+
+
 def test_a_neighbour_does_not_take_a_silent_talkers_id():
     tracks = follow(lambda t: [candidate(170)] if t < 2 else [candidate(-165)] * bool(t > 20), 21)
     assert tracks[-1] == pytest.approx({1: 170, 2: -165}, abs=0.5)
