@@ -13,7 +13,7 @@ class Health:
     def __init__(self, positions: np.ndarray) -> None:
         self._positions, microphones = positions, len(positions)
         self.alive = (True,) * microphones
-        self.gains = np.ones((microphones, 1, 1), np.complex64)  # the spectra's type, which saves a cast
+        self.gains = np.ones((microphones, 1), np.complex64)  # the spectra's type, which saves a cast
         self._recent = np.zeros(microphones)
         self._amplitude = np.zeros(microphones)
 
@@ -35,7 +35,8 @@ class Health:
         if not all(self.alive):
             amplitude = np.where(self.alive, amplitude, amplitude[recent.index(typical)])
         self._amplitude = 0.92 * self._amplitude + amplitude
-        self.gains[:, 0, 0] = self._amplitude[recent.index(typical)] / (self._amplitude + 1e-30)
+        gains = self._amplitude[recent.index(typical)] / (self._amplitude + 1e-30)
+        self.gains = gains.astype(np.complex64)[:, None]
 
     def _copies(self, power: np.ndarray) -> np.ndarray:
         """Channels that a driver filled with copies. A wave from one side can make only a row of them equal."""

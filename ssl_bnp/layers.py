@@ -1,10 +1,11 @@
 """The building blocks of the learned stages, in NumPy.
 
-Each network is written once, as calls on a `Layers`. Training swaps in a PyTorch subclass. Tensors have
-steps on their first axis and channels on their last; training puts its batch between them.
+Each network is written once, as calls on a `Layers`. Channels lie on a tensor's last axis. One step of a stream
+has no axis for time; a `SequenceLayers` takes all steps at once, on the first axis. Training swaps in a PyTorch
+subclass, and puts its batch on the second axis.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -12,10 +13,18 @@ from typing import Any
 import numpy as np
 
 Tensor = Any  # a NumPy array here, a PyTorch tensor in training
+Update = Callable[[Tensor, Tensor], Tensor]  # a memory's next state, from its last one and a step's input
 
 WEIGHTS_FILE = "learned.npz"
-ONE_THREAD = 2**18  # multiplications; BLAS shares out larger products, which costs more CPU than it saves
-_ZERO = np.float32(0)
+
+
+def constant(value: float) -> np.ndarray:
+    """A number for every step's arithmetic: NumPy takes longer to convert a float than to scale a small array."""
+    return np.array(value, np.float32)
+
+
+_HALF = constant(0.5)
+_NEARLY_ZERO = constant(1e-12)  # memories of zero would decay to subnormal numbers, which are slow
 
 
 @cache
@@ -25,17 +34,13 @@ def shipped_weights() -> dict[str, np.ndarray]:
 
 
 @cache
-def _neighbours(cells: int, offsets: tuple[int, ...]) -> np.ndarray:
+def neighbours(cells: int, offsets: tuple[int, ...]) -> np.ndarray:
+    """Shape (cells, offsets), on a circle."""
     return (np.arange(cells)[:, None] + offsets) % cells
 
 
-@cache
-def _row_starts(rows: int, length: int) -> np.ndarray:
-    return np.arange(rows) * length
-
-
 class Layers:
-    """Named weights, and the memory of one stream."""
+    """Named weights, and the memory of one stream. A layer's `width` and `start` shape its weights in training."""
 
     xp: Any = np
 
@@ -43,72 +48,61 @@ class Layers:
         self.weights = weights
         self.memory: dict[str, Tensor] = {}
 
-    def linear(self, name: str, x: Tensor, width: int) -> Tensor:
-        """`width` outputs from the last axis of `x`."""
-        matrix = self.weights[name]
-        if x.shape[-2] * matrix.size > ONE_THREAD:
-            y = (x.reshape(-1, x.shape[-2] // 4, len(matrix)) @ matrix).reshape(*x.shape[:-1], width)
-        else:
-            y = x @ matrix
+    def dense(self, name: str, x: Tensor, width: int) -> Tensor:
+        """`width` outputs from the last axis of `x`, without a bias."""
+        return x.dot(self.weights[name])
+
+    def linear(self, name: str, x: Tensor, width: int, start: float = 0) -> Tensor:
+        y = self.dense(name, x, width)
         y += self.weights[name + ".bias"]
         return y
 
     def relu(self, x: Tensor) -> Tensor:
-        return np.maximum(x, _ZERO, out=x)
+        return np.maximum(x, _NEARLY_ZERO, out=x)
 
-    def hidden(self, name: str, x: Tensor, width: int) -> Tensor:
-        return self.relu(self.linear(name, x, width))
-
-    def sigmoid(self, x: Tensor) -> Tensor:
-        return 0.5 + 0.5 * self.xp.tanh(0.5 * x)
+    def squash(self, x: Tensor) -> Tensor:
+        """To lie from 0 to 1."""
+        return np.tanh(x) * _HALF + _HALF
 
     def join(self, parts: Sequence[Tensor]) -> Tensor:
         return np.concatenate(parts, -1)
 
     def taps(self, x: Tensor, offsets: tuple[int, ...]) -> Tensor:
         """Each cell of a circle (the last axis but one) with the channels of the cells at `offsets`."""
-        return x.take(_neighbours(x.shape[-2], offsets), -2).reshape(*x.shape[:-1], -1)
+        return x.take(neighbours(x.shape[-2], offsets), -2).reshape(*x.shape[:-1], -1)
 
     def strongest(self, x: Tensor) -> Tensor:
         """Each channel's largest value around the circle."""
         return np.maximum.reduce(x, -2, keepdims=True)
 
-    def scatter(self, values: Tensor, position: Tensor, cells: int) -> Tensor:
-        """Sums of `values` (steps, bins, channels), each shared by the two cells around its `position`."""
-        if len(values) > 1:
-            return np.concatenate([self.scatter(v[None], p[None], cells) for v, p in zip(values, position)])
-        floor = np.floor(position[0])
-        share, first = position[0] - floor, floor.astype(np.intp) + _row_starts(len(floor), cells + 2)
-        # Not zero, since memories of it would decay to subnormal numbers, which are slow.
-        spread = np.full(len(first) * (cells + 2), 1e-12, np.float32)
-        spread[first] = 1 - share
-        spread[1:][first] = share
-        sums = spread.reshape(len(first), -1).T @ values[0]
-        sums[:2] += sums[cells:]
-        return sums[None, :cells]
-
-    def follow(self, name: str, target: Tensor, rate: Tensor) -> Tensor:
-        """A memory that starts at zero and moves toward `target` by the share `rate` in each step."""
-        if len(target) > 1:
-            rates = np.broadcast_to(np.asarray(rate, np.float32), target.shape)
-            return np.concatenate([self.follow(name, t[None], r[None]) for t, r in zip(target, rates)])
-        last = self.memory.get(name, _ZERO)
-        now = self.memory[name] = last + rate * (target - last)
+    def scan(self, name: str, update: Update, x: Tensor, width: int) -> Tensor:
+        """The state of a memory that starts at zero, after each step of `x`."""
+        last = self.memory[name] if name in self.memory else 0 * x[..., :width]
+        now = self.memory[name] = update(last, x)
         return now
 
-    def remember(self, name: str, drive: Tensor) -> Tensor:
-        """A gated memory: half of the channels of `drive` say how fast to follow the other half."""
-        squashed, width = self.xp.tanh(drive), drive.shape[-1] // 2
-        return self.follow(name, squashed[..., :width], 0.5 + 0.5 * squashed[..., width:])
-
-    def gated(self, name: str, x: Tensor, width: int) -> Tensor:
-        return self.remember(name, self.linear(name, x, 2 * width))
+    def follow(self, name: str, x: Tensor, rates: np.ndarray) -> Tensor:
+        """A memory that moves toward `x` by the share `rates` in each step."""
+        return self.scan(name, lambda last, goal: last + rates * (goal - last), x, x.shape[-1])
 
     def recurrent(self, name: str, x: Tensor, width: int) -> Tensor:
-        """A gated memory that also listens to itself."""
-        if len(x) > 1:
-            return np.concatenate([self.recurrent(name, step[None], width) for step in x])
-        drive = self.linear(name, x, 2 * width)
-        if name in self.memory:
-            drive += self.memory[name] @ self.weights[name + ".loop"]
-        return self.remember(name, drive)
+        """A memory that decides, from `x` and from itself, where to move and how fast."""
+
+        def update(last: Tensor, drive: Tensor) -> Tensor:
+            gates = self.squash(drive + self.dense(name + ".loop", last, 2 * width))
+            return last + gates[..., width:] * (gates[..., :width] - last)
+
+        return self.scan(name, update, self.linear(name, x, 2 * width), width)
+
+
+class SequenceLayers(Layers):
+    """Takes all the steps of a clip at once."""
+
+    def dense(self, name: str, x: Tensor, width: int) -> Tensor:
+        return x.reshape(-1, x.shape[-1]).dot(self.weights[name]).reshape(*x.shape[:-1], width)
+
+    def scan(self, name: str, update: Update, x: Tensor, width: int) -> Tensor:
+        states = [0 * x[0, ..., :width]]
+        for step in x:
+            states.append(update(states[-1], step))
+        return self.xp.stack(states[1:])

@@ -1,22 +1,29 @@
-"""How loud each bin is against the recent level and the noise floor, whatever the recording's gain."""
+"""How loud each bin is against the level and the noise floor, whatever the recording's gain."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from ssl_bnp.layers import constant
+
 FRAMES = 4  # in a step
 BINS = 256
-# The mean of the bins, without DC and rumble, which would swamp it.
-LEVEL_MEAN = np.where(np.arange(BINS)[:, None] >= 5, 1 / BINS, 0).astype(np.float32)
+_FRAME_MEAN = np.full((1, FRAMES), 1 / FRAMES, np.float32)
+# A millionth of the mean of the bins, without DC and rumble, which would swamp it.
+_LEAST_POWER = np.where(np.arange(BINS)[:, None] >= 5, 1e-6 / BINS, 0).astype(np.float32)
+_SILENCE = constant(1e-36)
+_SETTLED = 16  # steps that the level of a stream spans
+_SMOOTHING = constant(0.6)
+# The floor falls at once and rises by a few decibels a second, faster when it is far too low.
+_RISING, _HEADROOM = constant(0.012), constant(1.7)
 
 
-@dataclass(frozen=True)
-class Levels:
+class Levels(NamedTuple):
     """Natural logarithms of power."""
 
-    power: np.ndarray  # (..., FRAMES, BINS)
+    power: np.ndarray  # (..., frames, BINS)
     floor: np.ndarray  # (..., 1, BINS)
-    level: np.ndarray  # (..., 1, 1), of the mean bin over the last second or so
+    level: np.ndarray  # (..., 1, 1): 60 dB under the mean bin; no power counts as less
 
 
 class Loudness:
@@ -24,21 +31,28 @@ class Loudness:
 
     def __init__(self) -> None:
         self._steps = 0
-        self._mean = self._smooth = np.zeros(1, np.float32)
-        self._floor = np.full(1, 100, np.float32)
-        self._frame_mean = np.full((1, FRAMES), 1 / FRAMES, np.float32)
+        self._least = self._smooth = self._floor = np.zeros(1, np.float32)
 
     def __call__(self, power: np.ndarray) -> Levels:
-        self._steps += 1
-        spectrum = self._frame_mean @ power
-        self._mean = self._mean + max(1 / self._steps, 0.06) * (spectrum @ LEVEL_MEAN - self._mean)
-        self._smooth = self._smooth + max(1 / self._steps, 0.6) * (spectrum - self._smooth)
-        least = self._mean * 1e-6 + 1e-30
-        smooth, level = np.log(self._smooth + least), np.log(self._mean + 1e-30)
-        # The floor falls at once and rises by a few decibels a second, faster when it is far too low.
-        risen = np.maximum(0.988 * self._floor + 0.012 * smooth + 0.02, level - 14)
+        spectrum = _FRAME_MEAN @ power
+        if not self._steps:
+            self._smooth, self._floor = spectrum, np.full_like(spectrum, 100)
+        self._steps = min(self._steps + 1, _SETTLED)
+        self._least = self._least + (spectrum @ _LEAST_POWER - self._least) / self._steps
+        self._smooth = self._smooth + _SMOOTHING * (spectrum - self._smooth)
+        least = self._least + _SILENCE
+        smooth, level = np.log(self._smooth + least), np.log(least)
+        risen = np.maximum(self._floor + _RISING * (smooth + _HEADROOM - self._floor), level)
         self._floor = np.minimum(risen, smooth)
         return Levels(np.log(power + least), self._floor, level)
+
+
+def clip_levels(power: np.ndarray) -> Levels:
+    """One floor and one level for all the steps of `power` (steps, ..., FRAMES, BINS)."""
+    spectra = _FRAME_MEAN @ power
+    least = spectra.mean(0) @ _LEAST_POWER + _SILENCE
+    quietest = 0.5 * (spectra[1:] + spectra[:-1]).min(0)
+    return Levels(np.log(power + least), np.log(quietest + least), np.log(least))
 
 
 def array_power(total: np.ndarray, spectra: np.ndarray, in_phase: np.ndarray) -> np.ndarray:
@@ -47,9 +61,8 @@ def array_power(total: np.ndarray, spectra: np.ndarray, in_phase: np.ndarray) ->
     Where the microphones hear a wave `in_phase` (a share for each bin), adding their signals lowers
     their own noise; elsewhere it would cancel the wave, so their powers are added.
     """
-    share = 1 / len(spectra)
     together = np.square(np.abs(np.add.reduce(spectra)))
-    return (total + in_phase * (share * together - total)) * share
+    return total + in_phase * (together / len(spectra) - total)
 
 
 def total_power(spectra: np.ndarray) -> np.ndarray:

@@ -26,13 +26,12 @@ class Stft:
 
     def __call__(self, audio: np.ndarray) -> np.ndarray:
         """Spectra (mics, frames, bins), one frame for each whole hop of float32 `audio` (mics, samples)."""
-        mics, hop = len(audio), self.hop
-        hops = audio[:, : audio.shape[1] // hop * hop].reshape(mics, -1, hop)
-        frames = np.empty((mics, hops.shape[1], 2 * hop), np.float32)
-        frames[:, :, hop:] = hops
-        frames[:, 1:, :hop] = hops[:, :-1]
+        hop, frames = self.hop, audio.shape[1] // self.hop
+        signal = np.empty((len(audio), (frames + 1) * hop), np.float32)
         # Mirroring the first hop keeps a DC offset from looking like a click.
-        frames[:, 0, :hop] = hops[:, 0, ::-1] if self._tail is None else self._tail
-        self._tail = hops[:, -1].copy()
-        frames *= self._window
-        return fft.rfft(frames, overwrite_x=True)[:, :, : len(self.frequencies)]
+        signal[:, :hop] = audio[:, hop - 1 :: -1] if self._tail is None else self._tail
+        signal[:, hop:] = audio[:, : frames * hop]
+        self._tail = signal[:, -hop:]
+        strides = signal.strides[0], hop * signal.itemsize, signal.itemsize
+        overlapping = np.ndarray((len(audio), frames, 2 * hop), np.float32, signal, strides=strides)
+        return fft.rfft(overlapping * self._window)[:, :, : len(self.frequencies)]

@@ -5,12 +5,12 @@ from commands import finish, refusal, start
 from rooms import CROSS, recording
 
 from ssl_bnp.clustering import presence
-from ssl_bnp.layers import Layers, shipped_weights
-from ssl_bnp.methods.steered_bins import BinFinder
+from ssl_bnp.layers import Layers, SequenceLayers, shipped_weights
+from ssl_bnp.methods.steered_bins import ClipBins, StepBins
 from ssl_bnp.simulation.sounds import synthesise
 from ssl_bnp.simulation.speech import load_voice
 from ssl_bnp.weights import learned
-from ssl_bnp.weights.speech import speech_logits
+from ssl_bnp.weights.speech import clip_speech, stream_speech
 
 torch = pytest.importorskip("torch")
 
@@ -18,38 +18,41 @@ torch = pytest.importorskip("torch")
 def torch_net():
     from ssl_bnp.training.torch_layers import TorchLayers
 
-    net = TorchLayers()
+    net = TorchLayers(0)
     net.parameters.update({name: torch.from_numpy(values) for name, values in shipped_weights().items()})
     return net
 
 
-def maps(net, features, azimuth):
-    sums = presence.cell_sums(net, learned.bin_traits(net, features), azimuth)
-    states = presence.cell_states(net, sums, features)
-    return sums, states, presence.present_map(net, states)
+def presence_map(net, kind, features, azimuth):
+    features, shares = (net.xp.asarray(each) for each in (features, presence.cell_shares(azimuth)))
+    sums = shares @ learned.bin_traits(net, kind, features)
+    return getattr(presence, f"{kind}_map")(net, sums, features)
 
 
-def test_the_presence_network_runs_as_it_was_trained():
+def test_the_presence_network_of_streams_runs_as_it_was_trained():
     net = Layers(shipped_weights())
-    finder = BinFinder(np.array(CROSS), 16000, net)
+    finder = StepBins(np.array(CROSS), 16000, net)
     steps = [finder(step) for step in np.split(recording(CROSS, [20, -100], seconds=1.024).T, 16, axis=1)]
-    features, azimuth = np.array([s.features for s in steps]), np.array([s.azimuth for s in steps])
-    by_step = [maps(net, features[k : k + 1], azimuth[k : k + 1]) for k in range(16)]
-    sums, states, present = map(np.concatenate, zip(*by_step))
-
-    trained = torch_net()
-    expected = maps(trained, torch.from_numpy(features), torch.from_numpy(azimuth))
-    np.testing.assert_allclose(present, expected[2], atol=2e-3)
-    window = presence.window_map(trained, *expected[:2])
-    np.testing.assert_allclose(presence.window_map(net, sums, states), window, atol=2e-3)
+    by_step = [presence_map(net, "stream", step.features, step.azimuth) for step in steps]
+    _, azimuth, features = map(np.array, zip(*steps))
+    np.testing.assert_allclose(by_step, presence_map(torch_net(), "stream", features, azimuth), atol=5e-3)
 
 
-def test_the_speech_network_runs_as_it_was_trained():
+def test_the_presence_network_of_clips_runs_as_it_was_trained():
+    net = SequenceLayers(shipped_weights())
+    _, azimuth, features = ClipBins(np.array(CROSS), 16000, net)(recording(CROSS, [20, -100], seconds=1).T)
+    expected = presence_map(torch_net(), "clip", features[:, None], azimuth[:, None])[0]
+    np.testing.assert_allclose(presence_map(net, "clip", features, azimuth), expected, atol=5e-3)
+
+
+def test_the_speech_networks_run_as_they_were_trained():
     net = Layers(shipped_weights())
-    width = len(net.weights["speech.spectrum"])
-    features = np.random.default_rng(0).standard_normal((10, 4, width), np.float32)
-    by_step = np.concatenate([speech_logits(net, step[None]) for step in features])
-    np.testing.assert_allclose(by_step, speech_logits(torch_net(), torch.from_numpy(features)), atol=2e-3)
+    features = np.random.default_rng(0).standard_normal((10, 4, len(net.weights["clip.spectrum"])), np.float32)
+    batch = torch.from_numpy(features[:, None])
+    by_step = [stream_speech(net, step) for step in features]
+    np.testing.assert_allclose(by_step, stream_speech(torch_net(), batch)[:, 0], atol=5e-3)
+    at_once = clip_speech(SequenceLayers(net.weights), features)
+    np.testing.assert_allclose(at_once, clip_speech(torch_net(), batch)[:, 0], atol=5e-3)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ see `ordering`. Angles are radians.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,24 +28,7 @@ class Prior:
     clutter: float = 0.0  # the starting mass of a uniform component; zero for none
 
 
-@dataclass(frozen=True)
-class Mixture:
-    """The posterior after a pass. `mean`, `mass` and `scatter` have one entry for each component."""
-
-    prior: Prior
-    mean: np.ndarray
-    mass: np.ndarray  # the weight that the component took
-    scatter: np.ndarray  # its weighted sum of squared deviations, rad^2
-    clutter_mass: float  # the weight that the uniform component took
-    labels: np.ndarray  # for each observation, its component or CLUTTER
-
-    @property
-    def width(self) -> np.ndarray:
-        """The standard deviation of each component's observations, as the posterior has it."""
-        return np.sqrt((2 * self.prior.scale + self.scatter) / (2 * self.prior.shape + self.mass))
-
-
-class _Component:
+class Component:
     """Plain floats, since NumPy's overhead would be most of the cost at a handful of components."""
 
     __slots__ = ("height", "mass", "mean", "power", "prior", "scatter", "spread")
@@ -68,6 +52,39 @@ class _Component:
         self.height += math.log(after / math.sqrt(math.pi * self.spread))
 
 
+class Mixture(NamedTuple):
+    """The posterior after a pass. `mean`, `mass`, `scatter` and `width` have one entry for each component."""
+
+    prior: Prior
+    components: list[Component]
+    clutter_mass: float  # the weight that the uniform component took
+    choices: list[int]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """For each observation, its component or `CLUTTER`."""
+        return np.array(self.choices, int)
+
+    @property
+    def mean(self) -> np.ndarray:
+        return wrap(np.array([each.mean for each in self.components]))
+
+    @property
+    def mass(self) -> np.ndarray:
+        """The weight that the component took."""
+        return np.array([each.mass for each in self.components])
+
+    @property
+    def scatter(self) -> np.ndarray:
+        """Its weighted sum of squared deviations, rad^2."""
+        return np.array([each.scatter for each in self.components])
+
+    @property
+    def width(self) -> np.ndarray:
+        """The standard deviation of its observations, as the posterior has it."""
+        return np.sqrt((2 * self.prior.scale + self.scatter) / (2 * self.prior.shape + self.mass))
+
+
 def fit_mixture(azimuth: np.ndarray, weight: np.ndarray, prior: Prior, seeds: Iterable[float] = ()) -> Mixture:
     """One pass over the observations in the order given, each of shape (observations,).
 
@@ -75,7 +92,7 @@ def fit_mixture(azimuth: np.ndarray, weight: np.ndarray, prior: Prior, seeds: It
     components start at `seeds`, with the prior's `mean_mass` and `shape` behind them: raise both for
     seeds to attract anything.
     """
-    components = [_Component(prior, float(seed)) for seed in seeds]
+    components = [Component(prior, float(seed)) for seed in seeds]
     clutter_mass, labels = 0.0, []
     remainder, log1p, tau = math.remainder, math.log1p, math.tau
     for angle, mass in zip(azimuth.tolist(), weight.tolist()):
@@ -91,11 +108,10 @@ def fit_mixture(azimuth: np.ndarray, weight: np.ndarray, prior: Prior, seeds: It
             if score > best:
                 label, best = index, score
         if label == len(components):
-            components.append(_Component(prior, angle))
+            components.append(Component(prior, angle))
         if label == CLUTTER:
             clutter_mass += mass
         else:
             components[label].add(angle, mass)
         labels.append(label)
-    means, masses, scatters = np.array([(c.mean, c.mass, c.scatter) for c in components]).reshape(-1, 3).T
-    return Mixture(prior, wrap(means), masses, scatters, clutter_mass, np.array(labels, int))
+    return Mixture(prior, components, clutter_mass, labels)

@@ -66,7 +66,7 @@ def direction_grid(microphones: np.ndarray, top_frequency: float) -> Grid:
         # A flat array hears only the cosine of elevation. The first row lies beyond the horizon, so that a
         # peak on the horizon has two sides, and so that a housing may lengthen the delays.
         step = np.clip(_PHASE_STEP / across, 0.1, 0.2)
-        level = np.arange(1 + step, 0.21, -step)
+        level = np.arange(1 + step, 0.3, -step)
         up = np.sqrt((1 - level**2).clip(0))
     else:
         fine = np.radians(np.arange(-55, 76))

@@ -7,7 +7,10 @@ import numpy as np
 from ssl_bnp.directions.grid import Grid, direction_grid, radius, wavenumbers
 from ssl_bnp.geometry import distances
 
-BANDS = 36
+# In bins. All of a band share one steering vector, so low bands are narrower.
+_WIDTHS = np.repeat([4, 8, 12], [4, 5, 15])
+_NARROWEST = 3
+BANDS = len(_WIDTHS)
 _LOWEST_BIN = 4
 _MOST_PHASE = 13.0  # radians from centre to rim; shorter waves would need too many directions
 _LOADING = 0.3  # the microphones' own noise and errors, against the diffuse field's power
@@ -18,7 +21,7 @@ class Steering:
     """Complex values are stored as real parts, then imaginary parts, along the microphones' axis."""
 
     grid: Grid
-    edges: np.ndarray  # (BANDS + 1,) bins; a band's bins share one steering vector
+    edges: np.ndarray  # (BANDS + 1,) bins
     frequencies: np.ndarray  # (BANDS,) at the bands' centres
     phase: np.ndarray  # (BANDS,) radians from the array's centre to its rim
     beams: np.ndarray  # (BANDS, 2 mics, directions + mics); the last outputs are the whitened microphones
@@ -36,10 +39,8 @@ def diffuse_whitening(microphones: np.ndarray, frequencies: np.ndarray, loading:
 def steering(microphones: np.ndarray, bin_frequencies: np.ndarray) -> Steering:
     """`bin_frequencies` are those of the spectrum's 256 bins."""
     rim_phase = wavenumbers(bin_frequencies) * radius(microphones)
-    # Speech is strongest at low frequencies, so the bands are narrower there and more bins are kept.
-    widths = np.repeat([0, 4, 8], [1, BANDS // 3, 2 * BANDS // 3])
-    share = np.clip((np.searchsorted(rim_phase, _MOST_PHASE) - _LOWEST_BIN) / widths.sum(), 0.5, 1)
-    edges = _LOWEST_BIN + np.floor(share * widths.cumsum()).astype(int)
+    share = np.clip((np.searchsorted(rim_phase, _MOST_PHASE) - _LOWEST_BIN) / _WIDTHS.sum(), 0.5, 1)
+    edges = np.r_[_LOWEST_BIN, np.maximum(np.rint(share * _WIDTHS), _NARROWEST)].cumsum().astype(int)
     frequencies = (bin_frequencies[edges[:-1]] + bin_frequencies[edges[1:] - 1]) / 2
     grid = direction_grid(microphones, frequencies[-1])
 

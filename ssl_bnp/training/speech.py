@@ -1,21 +1,25 @@
-"""Trains the network that tells speech from other sounds."""
+"""Trains the networks that tell speech from other sounds."""
 
 import numpy as np
 import torch
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from ssl_bnp.directions.grid import in_phase_share
-from ssl_bnp.loudness import BINS, FRAMES, Loudness, array_power, total_power
+from ssl_bnp.loudness import BINS, FRAMES, Loudness, array_power, clip_levels, total_power
 from ssl_bnp.simulation.acoustics import render_mixture
 from ssl_bnp.spectra import Stft
 from ssl_bnp.training import sounds
+from ssl_bnp.training.fitting import fit
 from ssl_bnp.training.rooms import random_site
-from ssl_bnp.training.torch_layers import TorchLayers, fit
-from ssl_bnp.weights.speech import BAND_EDGES, band_means, speech_features, speech_logits
+from ssl_bnp.training.torch_layers import TorchLayers
+from ssl_bnp.weights.speech import BAND_EDGES, clip_speech, speech_features, stream_speech
 
 STEPS, BATCH = 32, 40
 _STORED_STEPS = 48
 _PER_ROOM = 14
 _FREQUENCIES = Stft(sounds.RATE, frames_per_step=FRAMES).frequencies
+_BANDS = np.searchsorted(BAND_EDGES, np.arange(BINS), "right") - 1
+_BAND_MEANS = (np.eye(len(BAND_EDGES) - 1)[_BANDS] / np.diff(BAND_EDGES)).astype(np.float32)
 
 
 def spectrograms(seed: np.random.SeedSequence, corpus: sounds.Corpus) -> np.ndarray:
@@ -68,29 +72,34 @@ def _hiss(rng: np.random.Generator) -> np.ndarray:
     return np.array(variants)
 
 
-def train_speech(rng: np.random.Generator, rooms: list[np.ndarray], updates: int) -> dict[str, np.ndarray]:
-    net, hiss, means = TorchLayers(), _hiss(rng), band_means(BAND_EDGES)
+def speech_losses(
+    net: TorchLayers, rng: np.random.Generator, mixtures: list[tuple[np.ndarray, np.ndarray]]
+) -> torch.Tensor:
+    """The loss of the network for streams, and of the one for clips."""
+    voice, other = (np.stack([each.reshape(STEPS, FRAMES, BINS) for each in part], 1) for part in zip(*mixtures))
+    power, loudness = voice + other, Loudness()
+    levels = [loudness(step) for step in power]
+    voice, bands = voice @ _BAND_MEANS, power @ _BAND_MEANS
+    share = voice / bands
+    # Bins near the noise floor give no direction, so their labels matter little.
+    floor = np.exp(np.stack([each.floor for each in levels]) @ _BAND_MEANS)
+    weight = (np.log(bands / floor) / 3).clip(0.1, 1)
+    labels = torch.from_numpy(np.concatenate([share, (share > 0.6).sum(-1, keepdims=True) >= 2], -1))
+    weights = torch.from_numpy(np.concatenate([weight, 3 * np.ones_like(weight[..., :1])], -1))
+    clip = power[: min(rng.integers(4, 2 * STEPS), STEPS)]
+    logits = (
+        stream_speech(net, torch.from_numpy(np.stack([speech_features(each) for each in levels]))),
+        clip_speech(net, torch.from_numpy(speech_features(clip_levels(clip)))),
+    )
+    return torch.stack([cross_entropy(each, labels[: len(each)], weights[: len(each)]) for each in logits])
+
+
+def train_speech(seed: np.random.SeedSequence, rooms: list[np.ndarray], updates: int) -> dict[str, np.ndarray]:
+    rng = np.random.default_rng(seed)
+    hiss = _hiss(rng)
     tones = np.array([sounds.tone_curve(rng, _FREQUENCIES, 2) ** 2 for _ in range(4096)])
 
-    def loss() -> torch.Tensor:
-        voice, other = (
-            np.stack(part).reshape(BATCH, STEPS, FRAMES, BINS)
-            for part in zip(*(_mixture(rng, rooms, hiss, tones) for _ in range(BATCH)))
-        )
-        loudness = Loudness()
-        levels = [loudness(voice[:, step] + other[:, step]) for step in range(STEPS)]
-        features = np.stack([speech_features(each) for each in levels])
-        voice, other = (part.swapaxes(0, 1) @ means for part in (voice, other))
-        share = voice / (voice + other)
-        # Bins near the noise floor give no direction, so their labels matter little.
-        floor = np.exp(np.stack([each.floor for each in levels]) @ means)
-        weight = (np.log((voice + other) / floor) / 3).clip(0.1, 1)
-        anywhere = (share > 0.6).sum(-1, keepdims=True) >= 2
-        return torch.nn.functional.binary_cross_entropy_with_logits(
-            speech_logits(net, torch.from_numpy(features)),
-            torch.from_numpy(np.concatenate([share, anywhere], -1)),
-            torch.from_numpy(np.concatenate([weight, 3 * np.ones_like(weight[..., :1])], -1)),
-        )
+    def loss(net: TorchLayers, rng: np.random.Generator) -> torch.Tensor:
+        return speech_losses(net, rng, [_mixture(rng, rooms, hiss, tones) for _ in range(BATCH)]).sum()
 
-    fit(net, loss, updates, rate=0.006, label="speech network")
-    return net.arrays()
+    return fit(loss, seed, updates, "speech networks")

@@ -1,36 +1,54 @@
-"""Which parts of the spectrum are speech: a small recurrent network on the array's power spectrum."""
+"""Which parts of the spectrum are speech: small recurrent networks on the array's power spectrum."""
 
 import numpy as np
 
 from ssl_bnp.layers import Layers, Tensor
 from ssl_bnp.loudness import BINS, FRAMES, Levels
 
-# Single bins up to 2 kHz show the harmonics of a voice; wider bands do above.
-_INPUT_EDGES = np.r_[2:64, 64:128:4, 128:249:8]
-BAND_EDGES = np.r_[0, 6:32:2, 32:64:4, 64:128:8, 128, 152, 184, 216, BINS]
+BAND_EDGES = np.r_[0, 8:64:4, 64:128:8, 128:237:12, BINS]
 BANDS = len(BAND_EDGES) - 1
+_FINE = 64  # single bins up to 2 kHz show the harmonics of a voice; groups of bins do above
+_GROUP = 8
+_GROUP_MEAN = np.full(_GROUP, 1 / _GROUP, np.float32)
+# For each band, the bands around it; for the whole frame, those under 2 kHz.
+_NEARBY = np.c_[np.abs(np.arange(BANDS + 1)[:, None] - np.arange(BANDS)) <= 5, BAND_EDGES < _FINE]
+_NEARBY[-1] = False
+_NEARBY_MEANS = (_NEARBY / _NEARBY.sum(0)).astype(np.float32)
 
 
-def band_means(edges: np.ndarray) -> np.ndarray:
-    """The matrix (BINS, bands) that averages the bins between `edges`."""
-    bins = np.arange(BINS)[:, None]
-    return (((bins >= edges[:-1]) & (bins < edges[1:])) / np.diff(edges)).astype(np.float32)
-
-
-_INPUT_MEANS = 0.3 * band_means(_INPUT_EDGES)
+def _grouped(bins: np.ndarray) -> np.ndarray:
+    return bins.reshape(-1, _GROUP).dot(_GROUP_MEAN).reshape(*bins.shape[:-1], -1)
 
 
 def speech_features(levels: Levels) -> np.ndarray:
-    """Shape (..., FRAMES, features)."""
-    power = levels.power @ _INPUT_MEANS
-    return np.concatenate([power - 0.3 * (levels.level - 3), power - levels.floor @ _INPUT_MEANS], -1)
+    """Shape (..., FRAMES, features). The lowest bins hold any DC offset, and the highest the converter's filter."""
+    loudness, clearance = levels.power - levels.level, levels.power - levels.floor
+    parts = loudness[..., 2:_FINE], _grouped(loudness)[..., _FINE // _GROUP : -1], _grouped(clearance)[..., 1:-1]
+    return np.concatenate(parts, -1)
 
 
-def speech_logits(net: Layers, features: Tensor) -> Tensor:
-    """Log-odds (steps, ..., FRAMES, BANDS + 1) that each band is speech, then that the frame holds any."""
-    outer = features.shape[:-2]
-    frames = net.hidden("speech.frame", net.hidden("speech.spectrum", features, 96), 48)
-    step = net.hidden("speech.step", frames.reshape(*outer, 1, -1), 96)
-    context = net.linear("speech.context", net.join([step, net.recurrent("speech.memory", step, 96)]), 64)
-    mixed = net.relu(net.linear("speech.local", frames, 64) + context)
-    return net.linear("speech.out", mixed, BANDS + 1).reshape(*outer, FRAMES, BANDS + 1)
+def stream_speech(net: Layers, features: Tensor) -> Tensor:
+    """Log-odds (..., FRAMES, BANDS + 1) that each band is speech, then that the frame holds any."""
+    frames = net.relu(net.dense("stream.frame", net.relu(net.linear("stream.spectrum", features, 80)), 32))
+    past = net.recurrent("stream.past", frames.reshape(*features.shape[:-2], 1, FRAMES * 32), 56)
+    mixed = net.relu(net.dense("stream.sound", frames, 48) + net.dense("stream.history", past, 48))
+    return net.dense("stream.speech", mixed, BANDS + 1)
+
+
+def clip_speech(net: Layers, features: Tensor) -> Tensor:
+    """The same with hindsight, which tells the start of a word from that of a bark."""
+    frames = net.relu(net.linear("clip.frame", net.relu(net.linear("clip.spectrum", features, 128)), 64))
+    step = net.relu(net.linear("clip.step", frames.reshape(*features.shape[:-2], 1, FRAMES * 64), 96))
+    past = net.recurrent("clip.past", step, 64)
+    future = net.xp.flip(net.recurrent("clip.future", net.xp.flip(step, (0,)), 64), (0,))
+    history = net.linear("clip.history", net.join([step, past, future]), 96)
+    return net.linear("clip.speech", net.relu(net.dense("clip.sound", frames, 96) + history), BANDS + 1)
+
+
+def with_contrasts(logits: np.ndarray) -> np.ndarray:
+    """A clip's log-odds (steps, FRAMES, outputs), then how far they lie above their usual, alone and over all bands.
+
+    A talker's bins fall where a band is more like speech than usual, and another sound's where it is less.
+    """
+    unusual = logits - logits.mean((0, 1))
+    return np.concatenate([logits, unusual, unusual @ _NEARBY_MEANS], -1)
