@@ -18,9 +18,7 @@ torch = pytest.importorskip("torch")
 def torch_net():
     from ssl_bnp.training.torch_layers import TorchLayers
 
-    net = TorchLayers(0)
-    net.parameters.update({name: torch.from_numpy(values) for name, values in shipped_weights().items()})
-    return net
+    return TorchLayers.of(shipped_weights())
 
 
 def presence_map(net, kind, features, azimuth):

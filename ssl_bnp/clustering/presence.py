@@ -95,6 +95,14 @@ def clip_map(net: Layers, sums: Tensor, features: Tensor) -> Tensor:
     return net.join([net.linear("clip.out", x, len(Map._fields)) * 0.5, place[..., -1:]])
 
 
+def steady_clip_map(net: Layers, sums: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """The mean of `clip_map` on the cells and on their mirror image, which evens out what training left to chance."""
+    mirrored = -np.arange(CELLS) % CELLS
+    plain, other = clip_map(net, np.stack([sums, sums[:, mirrored]], 1), features)
+    other[:, Map._fields.index("offset")] *= -1
+    return np.asarray(0.5 * (plain + other[mirrored]))
+
+
 def is_peak(heat: np.ndarray) -> np.ndarray:
     """Both of shape (..., CELLS)."""
     return np.asarray(heat > np.maximum.reduce(heat.take(_RIVALS, -1), -2, initial=_LEAST_HEAT))

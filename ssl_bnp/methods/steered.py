@@ -8,7 +8,7 @@ import numpy as np
 
 from ssl_bnp.angles import wrap
 from ssl_bnp.clustering import presence
-from ssl_bnp.clustering.igmm import Prior, fit_mixture
+from ssl_bnp.clustering.igmm import Mixture, Prior, fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, histogram, nearest_first
 from ssl_bnp.clustering.presence import CELL, Map
 from ssl_bnp.directions.grid import Grid
@@ -21,12 +21,16 @@ from ssl_bnp.weights import learned
 _WINDOW_SLICES = 32  # a longer clip is judged in parts
 _SAME_TALKER = math.radians(14)  # between the peaks of two parts
 _FAINTEST = -3.5  # log-odds of a candidate
-_SHARPENING = 0.85  # the mixture's mean errs a little less than the peak whose deviation the network gives
+_SHARPENING = 0.9  # the mixture's mean errs a little less than the peak whose deviation the network gives
+_SUREST = 0.99  # rooms hold sounds and echoes that training never met
 _HEAVIEST = 8  # bins of a step that reach the mixture
-_CLIP_PRIOR = Prior(concentration=0.01, scale=1e4 * math.radians(3) ** 2, shape=1e4, mean_mass=2.0, clutter=1.0)
+_CELLS_OF_SEED = 30  # degrees of a clip's histogram that reach the mixture; the rest would all be clutter
+# A clip's components keep their width: a heavy one would widen until it took the echoes, and drift off its talker.
+_ROUGH_PRIOR = Prior(concentration=0.01, scale=1e4 * math.radians(1.5) ** 2, shape=1e4, mean_mass=2.0, clutter=1.0)
+_FINE_PRIOR = replace(_ROUGH_PRIOR, scale=1e4 * math.radians(2.2) ** 2)
 _STEP_PRIOR = Prior(concentration=0.01, scale=20 * math.radians(2.0) ** 2, shape=20, mean_mass=0.1, clutter=0.2)
 # The tracker has a memory of its own, so a step's azimuth rests on the step's bins, and hardly on the peak.
-_PEAK_MASS = 0.005
+_PEAK_MASS = 0.03
 _STEP_STD, _LEAST_STEP_STD = math.radians(1.5), math.radians(1)  # at unit mass, and at any
 
 
@@ -74,14 +78,20 @@ def _window(net: SequenceLayers, finder: ClipBins, audio: np.ndarray) -> Evidenc
     if found is None:
         return Evidence(NO_BINS, ())
     bins, sums = _weighed(net, "clip", found)
-    peaks = _peaks(presence.clip_map(net, sums, found.features))
+    peaks = _peaks(presence.steady_clip_map(net, sums, found.features))
     if not peaks:
         return Evidence(bins, ())
-    seeds = np.array(list(peaks))
-    order = nearest_first(CELL_AZIMUTHS, seeds)
-    mixture = fit_mixture(CELL_AZIMUTHS[order], histogram(bins)[order], _CLIP_PRIOR, seeds)
-    placed = zip(peaks.values(), mixture.mean.tolist(), mixture.mass.tolist())
+    # The sharpest bins say where to look; those that echoes pull aside least then give the direction.
+    rough = _clip_mixture(bins, _ROUGH_PRIOR, np.array(list(peaks)))
+    placing = Observations(bins.azimuth, bins.weight * np.exp(learned.placing(net, found.features)).ravel())
+    azimuths = _clip_mixture(placing, _FINE_PRIOR, rough.mean).mean
+    placed = zip(peaks.values(), azimuths.tolist(), rough.mass.tolist())
     return Evidence(bins, tuple(_candidate(finder.grid, *each) for each in placed))
+
+
+def _clip_mixture(bins: Observations, prior: Prior, seeds: np.ndarray) -> Mixture:
+    order = nearest_first(CELL_AZIMUTHS, seeds)[: _CELLS_OF_SEED * len(seeds)]
+    return fit_mixture(CELL_AZIMUTHS[order], histogram(bins)[order], prior, seeds)
 
 
 def _weighed(net: Layers, kind: str, found: Bins) -> tuple[Observations, np.ndarray]:
@@ -103,7 +113,7 @@ def _candidate(grid: Grid, peak: Map, azimuth: float, mass: float, step_std: flo
     if grid.tells_elevation:
         elevation = min(max(peak.elevation, grid.lowest_elevation), math.pi / 2)
         elevation_std = CELL * math.exp(peak.log_elevation_std)
-    confidence = 0.5 + 0.5 * math.tanh(peak.log_odds / 2)
+    confidence = _SUREST * (0.5 + 0.5 * math.tanh(peak.log_odds / 2))
     azimuth_std = _SHARPENING * CELL * math.exp(peak.log_azimuth_std)
     return Candidate(azimuth, azimuth_std, confidence, mass, elevation, elevation_std, step_std)
 

@@ -19,6 +19,13 @@ class TorchLayers(SequenceLayers):
         self._generator = torch.Generator().manual_seed(seed)
         super().__init__(self.parameters)
 
+    @classmethod
+    def of(cls, weights: dict[str, np.ndarray]) -> "TorchLayers":
+        """With these weights, which are not learned further."""
+        net = cls(0)
+        net.parameters.update({name: torch.from_numpy(values) for name, values in weights.items()})
+        return net
+
     def _matrix(self, name: str, x: Tensor, width: int) -> torch.Tensor:
         if name not in self.parameters:
             draw = torch.randn((x.shape[-1], width), generator=self._generator)

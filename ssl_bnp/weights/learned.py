@@ -35,3 +35,12 @@ def distrust(traits: Tensor) -> Tensor:
 
 def weight(traits: Tensor) -> Tensor:
     return trust(traits) * precision(traits)
+
+
+def placing(net: Layers, features: Tensor) -> Tensor:
+    """The logarithm of a factor on the weights of a clip's bins, which favours those that no echo pulls aside.
+
+    An early echo pulls many bins the same way, so the sharpest bins need not have the truest mean.
+    """
+    hidden = net.relu(net.linear("clip.placing.second", net.relu(net.linear("clip.placing", features, 32)), 16))
+    return 6 * net.xp.tanh(0.2 * net.linear("clip.placing.out", hidden, 1)[..., 0])
