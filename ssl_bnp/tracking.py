@@ -12,7 +12,7 @@ from ssl_bnp.results import Speaker
 RELEASE = 0.07  # s that `speaking` outlasts the last candidate
 _GATE = math.radians(17.5)  # a candidate further from a track that stands still is somebody else
 _BIRTH = 3.5  # log-odds over the threshold, summed over steps in a row, that a new talker needs
-_WELL_HEARD = math.radians(2)  # the `step_std` of a step that counts in full toward that
+_WELL_HEARD = math.radians(2.5)  # the `step_std` of a step that counts in full toward that
 _FIRST_RATE = math.radians(12)  # per s: how fast a new talker may be moving
 _SWERVE = math.radians(11) ** 2  # growth of the rate's variance, per s
 _FIDGET = math.radians(1.5) ** 2  # growth of the azimuth's variance, per s

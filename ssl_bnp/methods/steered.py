@@ -132,9 +132,10 @@ def _merged(parts: list[tuple[Candidate, ...]]) -> tuple[Candidate, ...]:
             groups.append([candidate])
     merged = []
     for group in groups:
-        odds = sum(each.confidence / (1 + 1e-9 - each.confidence) for each in group) / len(parts)
+        odds = sum(each.confidence / (_SUREST + 1e-9 - each.confidence) for each in group) / len(parts)
         best = min(group, key=lambda each: each.azimuth_std / each.confidence)
-        merged.append(replace(best, confidence=odds / (1 + odds), strength=sum(each.strength for each in group)))
+        strength = sum(each.strength for each in group)
+        merged.append(replace(best, confidence=_SUREST * odds / (1 + odds), strength=strength))
     return tuple(merged)
 
 
