@@ -16,6 +16,7 @@ _SETTLED = 16  # steps that the level of a stream spans
 _SMOOTHING = constant(0.6)
 # The floor falls at once and rises by a few decibels a second, faster when it is far too low.
 _RISING, _HEADROOM = constant(0.012), constant(1.7)
+_GAP, _HUSH = 2.5, 0.7  # a step so far under the quiet ones, or so near the least power, holds no room
 
 
 class Levels(NamedTuple):
@@ -50,7 +51,12 @@ class Loudness:
 def clip_levels(power: np.ndarray) -> Levels:
     """One floor and one level for all the steps of `power` (steps, ..., FRAMES, BINS)."""
     spectra = _FRAME_MEAN @ power
-    least = spectra.mean(0) @ _LEAST_POWER + _SILENCE
+    mean = spectra.mean(0)
+    least = mean @ _LEAST_POWER + _SILENCE
+    # A dropout, or the hush in which a device starts, would pass for the floor.
+    height = np.log(spectra / least + 1).mean(-1, keepdims=True)
+    usual = np.sort(height, 0)[len(height) // 4]
+    spectra = np.where(height < np.maximum(usual - _GAP, _HUSH), mean, spectra)
     quietest = 0.5 * (spectra[1:] + spectra[:-1]).min(0)
     return Levels(np.log(power + least), np.log(quietest + least), np.log(least))
 

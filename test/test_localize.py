@@ -104,6 +104,28 @@ def test_a_brief_talker_is_found_in_a_long_clip():
     assert azimuths(localize(audio, RATE, CROSS)) == pytest.approx([-40, 60], abs=3)
 
 
+@pytest.mark.parametrize(("gain", "start", "end"), [(1e-3, 0, 3200), (0, 15000, 17800)])
+def test_a_hushed_start_or_a_dropout_costs_no_confidence(gain, start, end):
+    audio = recording(CROSS, [-130, -40, 60], rt60=0.4, snr=10)
+    whole = localize(audio, RATE, CROSS)
+    audio[start:end] *= gain
+    cut = localize(audio, RATE, CROSS)
+    assert azimuths(cut) == pytest.approx([-130, -40, 60], abs=4)
+    assert min(s.confidence for s in cut.speakers) > min(s.confidence for s in whole.speakers) - 0.03
+
+
+def test_a_mirrored_array_gives_the_mirrored_answer():
+    audio = recording(ring(6), [-40, 60], rt60=0.4)
+    plain, mirrored = (localize(audio, RATE, ring(6) * [1, side, 1]).speakers for side in (1, -1))
+    assert [-s.azimuth for s in mirrored] == pytest.approx([s.azimuth for s in plain], abs=2e-3)
+
+
+@pytest.mark.parametrize("azimuth", [-150, -70, 25])
+def test_the_echoes_of_a_long_speech_do_not_pull_its_direction(azimuth):
+    audio = recording(ring(8), [azimuth], seconds=4, rt60=0.7, snr=40)
+    assert azimuths(localize(audio, RATE, ring(8))) == pytest.approx([azimuth], abs=2)
+
+
 def test_silence_an_offset_and_diffuse_noise_hold_nobody():
     diffuse = diffuse_field(np.random.default_rng(0), ring(6), 2 * RATE, RATE).T
     for audio in (0 * diffuse, 0 * diffuse + 0.3, diffuse):

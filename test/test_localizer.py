@@ -55,6 +55,15 @@ def test_a_new_talker_is_heard_within_a_fifth_of_a_second_while_another_speaks()
     assert min(delays) > 0 and np.median(delays) <= 0.2
 
 
+def test_speaking_nearly_always_ends_within_0_6_s_while_another_goes_on():
+    ends = []
+    for seed in range(10):
+        audio = recording(CROSS, [40, -90], spans=[(0, 3.5), (0, 2)], seconds=3.5, rt60=0.4, seed=seed)
+        results = Localizer(CROSS, RATE).push(audio)
+        ends.append(max(r.time for r in results if r.count == 2) + 0.064 - 2)
+    assert np.quantile(ends, 0.85) < 0.6 and max(ends) < 1
+
+
 def test_a_silent_talker_grows_uncertain_is_forgotten_and_returns_with_a_new_id():
     results = Localizer(CROSS, RATE, hold_time=2).push(turns(CROSS))
     held = [(r.time, s) for r in results for s in r.speakers if s.id == 1 and r.time > 2.6]
