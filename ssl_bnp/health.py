@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_LOST = 10 ** (18 / 10)  # a microphone this far from its neighbours' power no longer hears the room
+LOST = 10 ** (18 / 10)  # a microphone this far from its neighbours' power no longer hears the room
 _FOUND = 10 ** (8 / 10)  # and it is back within this; the gap keeps a quiet room from reviving it
 _SILENT = 1e-6  # of the loudest microphone's power
 
@@ -27,7 +27,7 @@ class Health:
             return
         heard = sorted(each for each in recent if each > least)
         typical = heard[len(heard) // 2]
-        limits = (_LOST if alive else _FOUND for alive in self.alive)
+        limits = (LOST if alive else _FOUND for alive in self.alive)
         self.alive = tuple(typical / limit < each < typical * limit for each, limit in zip(recent, limits))
         if len(set(heard)) < len(heard) - 1:
             self.alive = tuple(np.logical_and(self.alive, ~self._copies(power)).tolist())

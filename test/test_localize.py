@@ -149,6 +149,15 @@ def test_a_broken_microphone_is_dropped_and_named(fault):
     assert result.dropped_channels == (3,)
 
 
+@pytest.mark.parametrize(("samples", "death"), [(32000, 16000), (32000, 7000), (33000, 8250), (16500, 4100)])
+def test_a_microphone_that_dies_midway_makes_no_ghost_and_is_named(samples, death):
+    audio = recording(ring(6), [60], seconds=samples / RATE)
+    audio[death:, 2] = 0
+    result = localize(audio, RATE, ring(6))
+    assert azimuths(result) == pytest.approx([60], abs=3)
+    assert result.dropped_channels == (2,)
+
+
 def test_a_triangle_that_loses_a_microphone_reports_no_mirror_image():
     audio = recording(ring(3), [170]) * [0, 1, 1]
     result = localize(audio, RATE, ring(3))

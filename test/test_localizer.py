@@ -64,6 +64,14 @@ def test_speaking_nearly_always_ends_within_0_6_s_while_another_goes_on():
     assert np.quantile(ends, 0.85) < 0.6 and max(ends) < 1
 
 
+@pytest.mark.parametrize("elevation", [35, 55, 65, 75])
+def test_a_raised_talker_counts_once_and_their_elevation_is_found(elevation):
+    for azimuth in (60, -100, 170):
+        (speaker,) = Localizer(ring(6), RATE).push(recording(ring(6), [azimuth], elevations=[elevation]))[-1].speakers
+        assert np.degrees(speaker.azimuth) == pytest.approx(azimuth, abs=8)
+        assert np.degrees(speaker.elevation) == pytest.approx(elevation, abs=6)
+
+
 def test_a_silent_talker_grows_uncertain_is_forgotten_and_returns_with_a_new_id():
     results = Localizer(CROSS, RATE, hold_time=2).push(turns(CROSS))
     held = [(r.time, s) for r in results for s in r.speakers if s.id == 1 and r.time > 2.6]

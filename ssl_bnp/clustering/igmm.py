@@ -58,7 +58,7 @@ class Mixture(NamedTuple):
     prior: Prior
     components: list[Component]
     clutter_mass: float  # the weight that the uniform component took
-    choices: list[int]
+    choices: list[int]  # `labels`, which a stream never needs as an array
 
     @property
     def labels(self) -> np.ndarray:

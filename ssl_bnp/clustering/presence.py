@@ -67,7 +67,9 @@ def stream_map(net: Layers, sums: Tensor, features: Tensor) -> Tensor:
     wide = net.relu(net.dense("stream.wide", net.taps(recent, _FAR), 24) + net.dense("stream.context", context, 24))
     memory = net.taps(net.follow("stream.wide", wide, _RATES), _NEAR)
     mixed = net.relu(net.dense("stream.mixed", net.join([memory, wide, local]), 32))
-    return net.join([net.dense("stream.out", mixed, len(Map._fields)), place[..., -1:]])
+    upward = place[..., -1:]
+    outputs = net.dense("stream.out", net.join([mixed, levels]), len(Map._fields))
+    return net.join([outputs, upward + 0.3 * upward * upward * upward])  # nearly its arcsine
 
 
 def clip_map(net: Layers, sums: Tensor, features: Tensor) -> Tensor:

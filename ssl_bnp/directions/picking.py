@@ -21,7 +21,7 @@ _ONE, _LEAST_PROMISE, _MOST_PROMISE = constant(1), constant(0.05), constant(3)
 class Picks(NamedTuple):
     """The kept bins of each band, band after band."""
 
-    picked: np.ndarray  # flat indices into (frames, BINS)
+    picked: np.ndarray  # flat indices into the piece's (frames, BINS), a frame late
     vectors: np.ndarray  # (mics, picks) complex, of about unit length
     features: tuple[np.ndarray, ...]  # each (features, picks)
     promise: np.ndarray  # a rough weight: high for a loud onset

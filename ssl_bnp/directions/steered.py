@@ -21,7 +21,7 @@ _QUARTER_TURN = np.array([1, -1j], np.complex64)[:, None, None]
 _PARABOLA = np.array([[-1, 2, -1], [-0.5, 1, -0.5], [-0.5, 0, 0.5]], np.float32)
 _AXES = np.array([0, 1, 1])
 _ONE, _TINY, _FAINT_SUPPORT, _LEAST_MISFIT = constant(1), constant(1e-5), constant(0.03), constant(0.002)
-_FRAME_LENGTH = np.array(BINS)
+_BINS_OF_FRAME = np.array(BINS)
 
 
 def _surroundings(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -103,7 +103,7 @@ class Beamformer:
         """Each bin's direction, and how well the other bins support it, beside their best in its frame."""
         fit, scratch, support, split = self._fit, self._scratch, self._support, self._unaliased
         np.square(np.square(fit, out=scratch), out=scratch)
-        votes, frame = picks.promise * self._sharpness / np.square(np.square(energy)), picks.picked // _FRAME_LENGTH
+        votes, frame = picks.promise * self._sharpness / np.square(np.square(energy)), picks.picked // _BINS_OF_FRAME
         (self._in_frame.take(frame, 1) * votes).dot(scratch, out=support[:-2])
         support[-2:] = self._pooling.dot(support)
         peaks = np.maximum.reduce(support, 1) + _TINY

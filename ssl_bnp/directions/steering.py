@@ -29,10 +29,10 @@ class Steering:
     diffuse_fit: np.ndarray  # (BANDS,) how well a diffuse field fits any one direction
 
 
-def diffuse_whitening(microphones: np.ndarray, frequencies: np.ndarray, loading: float) -> tuple[np.ndarray, ...]:
+def _diffuse_whitening(microphones: np.ndarray, frequencies: np.ndarray) -> tuple[np.ndarray, ...]:
     """Matrices (frequencies, mics, mics) that make a diffuse field white, and that field's eigenvalues."""
     diffuse = np.sinc(wavenumbers(frequencies)[:, None, None] * distances(microphones) / np.pi)
-    values, vectors = np.linalg.eigh(diffuse + loading * np.eye(len(microphones)))
+    values, vectors = np.linalg.eigh(diffuse + _LOADING * np.eye(len(microphones)))
     return ((vectors / np.sqrt(values)[:, None]) @ vectors.transpose(0, 2, 1)).astype(np.float32), values
 
 
@@ -46,7 +46,7 @@ def steering(microphones: np.ndarray, bin_frequencies: np.ndarray) -> Steering:
 
     k = wavenumbers(frequencies)[:, None, None]
     centred = microphones - microphones.mean(0)
-    whitening, values = diffuse_whitening(centred, frequencies, _LOADING)
+    whitening, values = _diffuse_whitening(centred, frequencies)
     phases = (k * (centred @ grid.vectors.reshape(-1, 3).T)).astype(np.float32)
     real, imaginary = whitening @ np.cos(phases), whitening @ np.sin(phases)
     waves = np.concatenate([real, imaginary], 1)

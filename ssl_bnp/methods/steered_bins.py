@@ -108,10 +108,10 @@ class ClipBins(_BinFinder):
         self._net, self._samples = net, SLICE_STEPS * step_samples(sample_rate)
 
     def __call__(self, audio: np.ndarray) -> Bins | None:
-        """The last slice is filled up from the start: silence would pass for the noise floor."""
+        """The last slice is filled up from the window's start: silence would pass for the noise floor."""
         slices = [audio[:, start : start + self._samples] for start in range(0, audio.shape[1], self._samples)]
         slices[-1] = np.concatenate([slices[-1], audio[:, : self._samples - slices[-1].shape[1]]], 1)
-        heard = [each for piece in slices if (each := self.hearing(piece))]
+        heard = [each for piece in slices if (each := self.hearing(piece)) and not each.has_dropout]
         if not heard:
             return None
         levels = clip_levels(np.array([each.power for each in heard]).reshape(-1, FRAMES, BINS))

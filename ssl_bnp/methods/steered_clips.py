@@ -34,7 +34,7 @@ def clip_evidence(audio: np.ndarray, microphones: np.ndarray, sample_rate: float
     parts = [_window(net, finder, audio[:, start:end]) for start, end in pairwise(edges)]
     azimuths, weights = zip(*((part.observations.azimuth, part.observations.weight) for part in parts))
     bins = Observations(np.concatenate(azimuths), np.concatenate(weights))
-    return Evidence(bins, _merged([part.candidates for part in parts]), finder.hearing.dropped)
+    return Evidence(bins, _merged([part.candidates for part in parts]), tuple(sorted(finder.hearing.ever_dropped)))
 
 
 def _window(net: SequenceLayers, finder: ClipBins, audio: np.ndarray) -> Evidence:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssl_bnp.directions.grid import in_phase_share, level_dimensions
-from ssl_bnp.health import Health
+from ssl_bnp.health import LOST, Health
 from ssl_bnp.loudness import FRAMES, array_power, total_power
 from ssl_bnp.spectra import Stft
 
@@ -21,6 +21,13 @@ class Heard(NamedTuple):
     total: np.ndarray  # (frames, BINS): their `total_power`
     power: np.ndarray  # their `array_power`
 
+    @property
+    def has_dropout(self) -> bool:
+        """Whether a microphone that counts as working is dead in some frame. `Health` takes a moment to be sure."""
+        power = np.square(np.abs(self.spectra[:, :, _HEALTH_BINS])).sum(2) * np.square(self.gains.real)
+        ordered = np.sort(power, 0)
+        return bool((ordered[0] * LOST < ordered[len(power) // 2]).any())
+
 
 class Hearing:
     """Follows one stream, which comes in pieces of equal length."""
@@ -31,12 +38,14 @@ class Hearing:
         self.frequencies = self._stft.frequencies
         self._health = Health(self._microphones)
         self._pieces = 0
+        self.ever_dropped: set[int] = set()
         self._dimensions = level_dimensions(self._microphones)
         self._use(self._health.alive)
 
     def _use(self, alive: tuple[bool, ...]) -> None:
         self._alive = alive
         self.dropped = tuple(index for index, works in enumerate(alive) if not works)
+        self.ever_dropped.update(self.dropped)
         self.in_use = self._microphones[list(alive)]
         # A line that is left of a wider array would report those behind it in front.
         self._usable = len(self.in_use) >= 2 and level_dimensions(self.in_use) >= self._dimensions

@@ -11,12 +11,13 @@ from tqdm.contrib.concurrent import process_map
 
 from ssl_bnp.training.placing import train_placing
 from ssl_bnp.training.presence import train_clip, train_stream
-from ssl_bnp.training.scenes import room_scenes
+from ssl_bnp.training.scenes import clip_scenes, stream_scenes
 from ssl_bnp.training.sounds import read_corpus
 from ssl_bnp.training.speech import spectrograms, train_speech
 
 _SPEECH_ROOMS, _SPEECH_UPDATES = 400, 4500
-_ROOMS, _STREAM_UPDATES, _CLIP_UPDATES, _PLACING_UPDATES = 1600, 6000, 12000, 3000
+_STREAM_ROOMS, _STREAM_UPDATES = 1000, 6000
+_CLIP_ROOMS, _CLIP_UPDATES, _PLACING_UPDATES = 1600, 12000, 3000
 
 
 def _in_room(make: Callable[..., Any], folders: tuple[Path, Path], seed: np.random.SeedSequence) -> Any:
@@ -28,19 +29,22 @@ def train(speech_folder: Path, noise_folder: Path, *, seed: int, effort: float =
     """Every learned weight, by name. `effort` scales the numbers of rooms and of updates."""
     folders = speech_folder, noise_folder
     read_corpus(*folders)
-    speech_rooms, speech_seed, scene_rooms, stream_seed, clip_seed, placing_seed = np.random.SeedSequence(seed).spawn(6)
+    seeds = np.random.SeedSequence(seed).spawn(7)
+    speech_rooms, speech_seed, clip_rooms, stream_seed, clip_seed, placing_seed, stream_rooms = seeds
 
     def scaled(count: int) -> int:
         return math.ceil(effort * count)
 
-    def rooms(make: Callable[..., Any], seeds: np.random.SeedSequence, count: int) -> list[Any]:
+    def rooms(make: Callable[..., Any], parent: np.random.SeedSequence, count: int) -> list[Any]:
         work = partial(_in_room, make, folders)
-        return list(process_map(work, seeds.spawn(scaled(count)), chunksize=1, desc="rooms", mininterval=5))
+        return list(process_map(work, parent.spawn(scaled(count)), chunksize=1, desc="rooms", mininterval=5))
+
+    def scenes(make: Callable[..., Any], parent: np.random.SeedSequence, count: int) -> list[Any]:
+        return [scene for room in rooms(partial(make, speech_weights=weights), parent, count) for scene in room]
 
     weights = train_speech(speech_seed, rooms(spectrograms, speech_rooms, _SPEECH_ROOMS), scaled(_SPEECH_UPDATES))
-    scenes = rooms(partial(room_scenes, speech_weights=weights), scene_rooms, _ROOMS)
-    streams, clips = ([scene for room in scenes for scene in room[kind]] for kind in ("stream", "clip"))
-    weights |= train_stream(stream_seed, streams, scaled(_STREAM_UPDATES))
+    weights |= train_stream(stream_seed, scenes(stream_scenes, stream_rooms, _STREAM_ROOMS), scaled(_STREAM_UPDATES))
+    clips = scenes(clip_scenes, clip_rooms, _CLIP_ROOMS)
     weights |= train_clip(clip_seed, clips, scaled(_CLIP_UPDATES))
     weights |= train_placing(placing_seed, clips, scaled(_PLACING_UPDATES), weights)
     return {name: values.astype(np.float16) for name, values in weights.items()}

@@ -14,10 +14,22 @@ from ssl_bnp.training.sounds import RATE
 
 STEP = 1024
 TALKERS, SOURCES = 5, 7  # at most
-_PER_ROOM = 12
 _SLICE = SLICE_STEPS * STEP
-_SLICES = {2: 0.02, 4: 0.05, 8: 0.3, 12: 0.06, 16: 0.3, 24: 0.2, 32: 0.07}  # lengths and their chances
+_LONGEST = 32  # slices
 _LEAD_IN = 6 * STEP  # so that a recording can start in the middle of things
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is recorded in each room."""
+
+    recordings: int
+    slices: dict[int, float]  # lengths and their chances
+    steepest: float  # degrees of elevation
+
+
+CLIPS = Plan(12, {2: 0.02, 4: 0.05, 8: 0.3, 12: 0.06, 16: 0.3, 24: 0.2, _LONGEST: 0.07}, steepest=65)
+STREAMS = Plan(6, {24: 1}, steepest=90)
 
 
 @dataclass(frozen=True)
@@ -30,13 +42,13 @@ class Recording:
     voiced: np.ndarray  # (steps, TALKERS)
 
 
-def room_recordings(rng: np.random.Generator, corpus: sounds.Corpus) -> Iterator[Recording]:
+def room_recordings(rng: np.random.Generator, corpus: sounds.Corpus, plan: Plan) -> Iterator[Recording]:
     """A few recordings in one random room. Some rooms have hardly any noise, and often no echo."""
     clean = rng.random() < 0.06
-    room = random_site(rng, anechoic=clean and rng.random() < 0.6)
-    diffuse = diffuse_field(rng, room.microphones, (max(_SLICES) + 16) * _SLICE, RATE)
+    room = random_site(rng, anechoic=clean and rng.random() < 0.6, steepest=plan.steepest)
+    diffuse = diffuse_field(rng, room.microphones, (_LONGEST + 16) * _SLICE, RATE)
     noise_gain = 10 ** rng.uniform(-4, -1.2) if clean else 1
-    for slices in rng.choice(list(_SLICES), _PER_ROOM, p=list(_SLICES.values())):
+    for slices in rng.choice(list(plan.slices), plan.recordings, p=list(plan.slices.values())):
         samples = slices * _SLICE - rng.integers(_SLICE)
         yield _recording(rng, room, noise_gain * _background(rng, diffuse, samples), corpus)
 

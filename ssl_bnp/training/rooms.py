@@ -54,13 +54,14 @@ def random_array(rng: np.random.Generator) -> np.ndarray:
     return points if kind == "line" else Rotation.from_euler("z", rng.uniform(0, 7)).apply(points)
 
 
-def random_site(rng: np.random.Generator, *, anechoic: bool = False) -> Site:
+def random_site(rng: np.random.Generator, *, anechoic: bool = False, steepest: float = 65) -> Site:
+    """No place lies more than `steepest` degrees up."""
     stated = random_array(rng)
     is_line = not stated[:, 0].any()
     flawed = rng.random() < 0.5 and not anechoic
     actual = stated + rng.normal(0, rng.uniform(0, 0.0015) * flawed, stated.shape)
     actual *= 1 + flawed * rng.uniform(-0.04, 0.12)  # sound takes longer around a housing
-    size, centre, turn, azimuths, elevations, distances = _layout(rng, is_line)
+    size, centre, turn, azimuths, elevations, distances = _layout(rng, is_line, steepest)
     rt60 = rng.uniform(0.12, 0.85) if rng.random() < 0.92 else rng.uniform(0.8, 1.2)
     order = 11 if len(stated) > 8 else rng.choice([11, 16])
     rt60 = 0 if anechoic else max(rt60, 1.06 * shortest_rt60(size))
@@ -78,7 +79,7 @@ def random_site(rng: np.random.Generator, *, anechoic: bool = False) -> Site:
 
 
 def _layout(
-    rng: np.random.Generator, is_line: bool
+    rng: np.random.Generator, is_line: bool, steepest: float
 ) -> tuple[np.ndarray, np.ndarray, Rotation, np.ndarray, np.ndarray, np.ndarray]:
     """A room's size, the array's centre and turn, and the azimuth, elevation and distance of each place."""
     while True:
@@ -87,7 +88,7 @@ def _layout(
         if rng.random() < 0.15:
             centre[0] = rng.uniform(0.3, 0.8)  # against a wall
         turn = Rotation.from_euler("z", rng.uniform(0, 7))
-        highest = np.radians(rng.choice([2, 20, 30, 45, 65]))
+        highest = np.radians(rng.choice([2, 20, 30, 45, steepest]))
         apart = np.radians(rng.uniform(19, 26))
         places: list[tuple[float, float, float]] = []
         for _ in range(150):

@@ -8,7 +8,7 @@ from ssl_bnp.layers import Layers, SequenceLayers
 from ssl_bnp.loudness import BINS, FRAMES
 from ssl_bnp.methods.steered_bins import SLICE_STEPS, Bins, ClipBins, StepBins
 from ssl_bnp.spectra import Stft
-from ssl_bnp.training.recordings import SOURCES, STEP, TALKERS, Recording, room_recordings
+from ssl_bnp.training.recordings import CLIPS, SOURCES, STEP, STREAMS, TALKERS, Recording, room_recordings
 from ssl_bnp.training.sounds import RATE, Corpus
 
 _STREAM_STEPS = 46
@@ -27,33 +27,36 @@ class Scene:
     unit: np.ndarray  # (1, 1, features): the size of one step of each feature
 
 
-def room_scenes(
-    seed: np.random.SeedSequence, corpus: Corpus, speech_weights: dict[str, np.ndarray]
-) -> dict[str, list[Scene]]:
-    """Clips from one random room, and streams from the longer of them."""
-    scenes: dict[str, list[Scene]] = {"stream": [], "clip": []}
-    for recording in room_recordings(np.random.default_rng(seed), corpus):
-        slices = -(-len(recording.voiced) // SLICE_STEPS)
-        alone = recording.alone.take(np.arange(slices * SLICE_STEPS * STEP), 1, mode="wrap")
-        loudest = np.abs(Stft(RATE, frames_per_step=FRAMES)(alone)).argmax(0)
+def clip_scenes(seed: np.random.SeedSequence, corpus: Corpus, speech_weights: dict[str, np.ndarray]) -> list[Scene]:
+    """From one random room."""
+    scenes = []
+    for recording in room_recordings(np.random.default_rng(seed), corpus, CLIPS):
         found = ClipBins(recording.microphones, RATE, SequenceLayers(speech_weights))(recording.audio)
-        if found and len(found.picked) == slices:
-            scenes["clip"].append(_scene(recording, found, loudest, SLICE_STEPS))
-        if recording.audio.shape[1] >= _STREAM_STEPS * STEP:
-            finder = StepBins(recording.microphones, RATE, Layers(speech_weights))
-            pieces = np.split(recording.audio[:, : _STREAM_STEPS * STEP], _STREAM_STEPS, 1)
-            steps = [bins for piece in pieces if (bins := finder(piece))]
-            if len(steps) == _STREAM_STEPS:
-                scenes["stream"].append(_scene(recording, Bins(*map(np.array, zip(*steps))), loudest, 1))
+        if found and len(found.picked) * SLICE_STEPS >= len(recording.voiced):
+            scenes.append(_scene(recording, found, SLICE_STEPS))
     return scenes
 
 
-def _scene(recording: Recording, found: Bins, loudest: np.ndarray, steps_each: int) -> Scene:
-    """`loudest` (frames, BINS) names a source for each bin of the recording."""
+def stream_scenes(seed: np.random.SeedSequence, corpus: Corpus, speech_weights: dict[str, np.ndarray]) -> list[Scene]:
+    """From one random room."""
+    scenes = []
+    for recording in room_recordings(np.random.default_rng(seed), corpus, STREAMS):
+        finder = StepBins(recording.microphones, RATE, Layers(speech_weights))
+        pieces = np.split(recording.audio[:, : _STREAM_STEPS * STEP], _STREAM_STEPS, 1)
+        steps = [bins for piece in pieces if (bins := finder(piece))]
+        if len(steps) == _STREAM_STEPS:
+            scenes.append(_scene(recording, Bins(*map(np.array, zip(*steps))), 1))
+    return scenes
+
+
+def _scene(recording: Recording, found: Bins, steps_each: int) -> Scene:
+    steps = len(found.picked) * steps_each
+    alone = recording.alone.take(np.arange(steps * STEP), 1, mode="wrap")
+    loudest = np.abs(Stft(RATE, frames_per_step=FRAMES)(alone)).argmax(0)
     lagging_starts = (np.arange(len(found.picked))[:, None] * steps_each * FRAMES - 1) * BINS
     owner = loudest.take(lagging_starts + found.picked, mode="clip")
     unit = np.abs(found.features).max((0, 1), keepdims=True) / 127 + np.float32(1e-9)
-    talkers, steps = len(recording.elevations), len(owner) * steps_each
+    talkers = len(recording.elevations)
     slots = np.r_[:talkers, TALKERS : TALKERS + len(recording.azimuths) - talkers, SOURCES].astype(np.int8)
     azimuths = np.zeros((1, SOURCES + 1), np.float32)
     azimuths[0, slots[:-1]] = recording.azimuths

@@ -46,7 +46,7 @@ def clip_speech(net: Layers, features: Tensor) -> Tensor:
 
 
 def with_contrasts(logits: np.ndarray) -> np.ndarray:
-    """A clip's log-odds (steps, FRAMES, outputs), then how far they lie above their usual, alone and over all bands.
+    """A clip's log-odds (steps, FRAMES, outputs), then how far they lie above their usual, alone and with nearby bands.
 
     A talker's bins fall where a band is more like speech than usual, and another sound's where it is less.
     """
