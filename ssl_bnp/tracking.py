@@ -21,9 +21,9 @@ _COAST, _TRUST = 0.15, 3.0  # after so many s unseen, the rate is at most so man
 _TRAIL = 0.6  # s for which a candidate may stay behind a walker who pauses
 # A talker who has moved lately, or is too new to tell, is sought further away while nothing places them.
 _FIRST_PACE, _STILL_PACE = math.radians(20), math.radians(3)  # per s
-_PACING = 0.15  # how fast the pace follows the rate
+_PACING = 0.3  # how fast the pace follows the rate
 _REACH = 3.5  # times the way that they would have gone at that pace,
-_FURTHEST = math.radians(25)  # up to this beyond the gate,
+_FURTHEST = math.radians(20)  # up to this beyond the gate,
 _LOST = 3.0  # and for this many seconds
 _STRENGTHENING = 0.08  # for each step; slow, so that the lead does not change with every syllable
 _PASSING_RATE = math.radians(8)  # per s: two talkers who close in this fast are passing each other

@@ -13,12 +13,13 @@ from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, histogram, nearest_first
 from ssl_bnp.evidence import NO_BINS, Candidate, Evidence, Observations
 from ssl_bnp.layers import SequenceLayers, shipped_weights
 from ssl_bnp.methods.steered_bins import SLICE_STEPS, ClipBins
-from ssl_bnp.methods.steered_peaks import SUREST, map_peaks, peak_candidate, weighed
+from ssl_bnp.methods.steered_peaks import map_peaks, peak_candidate, weighed
 from ssl_bnp.spectra import step_samples
 from ssl_bnp.weights import learned
 
 _WINDOW_SLICES = 32  # a longer clip is judged in parts
 _SAME_TALKER = math.radians(14)  # between the peaks of two parts
+_SUREST = 0.98  # the speech network takes a few other sounds for speech, with nothing to show for it
 _CELLS_OF_SEED = 30  # degrees of a clip's histogram that reach the mixture; the rest would all be clutter
 # A clip's components keep their width: a heavy one would widen until it took the echoes, and drift off its talker.
 _ROUGH_PRIOR = Prior(concentration=0.01, scale=1e4 * math.radians(1.5) ** 2, shape=1e4, mean_mass=2.0, clutter=1.0)
@@ -73,8 +74,8 @@ def _merged(parts: list[tuple[Candidate, ...]]) -> tuple[Candidate, ...]:
             groups.append([candidate])
     merged = []
     for group in groups:
-        odds = sum(each.confidence / (SUREST + 1e-9 - each.confidence) for each in group) / len(parts)
+        odds = sum(each.confidence / (1 + 1e-9 - each.confidence) for each in group) / len(parts)
         best = min(group, key=lambda each: each.azimuth_std / each.confidence)
         strength = sum(each.strength for each in group)
-        merged.append(replace(best, confidence=SUREST * odds / (1 + odds), strength=strength))
+        merged.append(replace(best, confidence=min(odds / (1 + odds), _SUREST), strength=strength))
     return tuple(merged)

@@ -14,7 +14,6 @@ from ssl_bnp.weights import learned
 
 _FAINTEST = -3.5  # log-odds of a candidate
 _SHARPENING = 0.9  # the mixture's mean errs a little less than the peak whose deviation the network gives
-SUREST = 0.99  # rooms hold sounds and echoes that training never met
 
 
 def weighed(net: Layers, kind: str, found: Bins) -> tuple[Observations, np.ndarray]:
@@ -36,6 +35,6 @@ def peak_candidate(grid: Grid, peak: Map, azimuth: float, mass: float, step_std:
     if grid.tells_elevation:
         elevation = min(max(peak.elevation, grid.lowest_elevation), math.pi / 2)
         elevation_std = CELL * math.exp(peak.log_elevation_std)
-    confidence = SUREST * (0.5 + 0.5 * math.tanh(peak.log_odds / 2))
+    confidence = 0.5 + 0.5 * math.tanh(peak.log_odds / 2)
     azimuth_std = _SHARPENING * CELL * math.exp(peak.log_azimuth_std)
     return Candidate(azimuth, azimuth_std, confidence, mass, elevation, elevation_std, step_std)
