@@ -72,8 +72,8 @@ def test_a_neighbour_does_not_take_a_silent_talkers_id():
 
 def test_a_newcomer_does_not_take_the_id_of_somebody_who_briefly_spoke_and_sat_still():
     noise = np.random.default_rng(0).normal
-    tracks = follow(lambda t: [candidate(noise(0, 2))] if t < 1.2 else [candidate(40)] * bool(t > 3.2), 4)
-    assert tracks[-1] == pytest.approx({1: 0, 2: 40}, abs=5)
+    tracks = follow(lambda t: [candidate(noise(0, 2))] if t < 1.2 else [candidate(33)] * bool(t > 3.2), 4)
+    assert tracks[-1] == pytest.approx({1: 0, 2: 33}, abs=5)
 
 
 def test_a_tilt_of_the_array_moves_a_silent_talker_in_elevation():
