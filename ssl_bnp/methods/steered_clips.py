@@ -20,6 +20,9 @@ from ssl_bnp.weights import learned
 _WINDOW_SLICES = 32  # a longer clip is judged in parts
 _SAME_TALKER = math.radians(14)  # between the peaks of two parts
 _SUREST = 0.98  # the speech network takes a few other sounds for speech, with nothing to show for it
+# Beside a talker who is heard clearly, a doubtful peak is more often their echo or a passing sound than the network
+# thinks. Its log-odds fall by up to this, and by half as much beside one of this mass in each slice.
+_OVERSHADOWED, _CLEAR = 1.5, 1.5
 _CELLS_OF_SEED = 30  # degrees of a clip's histogram that reach the mixture; the rest would all be clutter
 # A clip's components keep their width: a heavy one would widen until it took the echoes, and drift off its talker.
 _ROUGH_PRIOR = Prior(concentration=0.01, scale=1e4 * math.radians(1.5) ** 2, shape=1e4, mean_mass=2.0, clutter=1.0)
@@ -51,7 +54,10 @@ def _window(net: SequenceLayers, finder: ClipBins, audio: np.ndarray) -> Evidenc
     rough = _clip_mixture(bins, _ROUGH_PRIOR, np.array(list(peaks)))
     placing = Observations(bins.azimuth, bins.weight * np.exp(learned.placing(net, found.features)).ravel())
     azimuths = _clip_mixture(placing, _FINE_PRIOR, rough.mean).mean
-    placed = zip(peaks.values(), azimuths.tolist(), rough.mass.tolist())
+    clearness = (float(rough.mass.max()) / len(sums) / _CLEAR) ** 2
+    doubt = _OVERSHADOWED * clearness / (1 + clearness)
+    judged = (peak._replace(log_odds=peak.log_odds - doubt) for peak in peaks.values())
+    placed = zip(judged, azimuths.tolist(), rough.mass.tolist())
     return Evidence(bins, tuple(peak_candidate(finder.grid, *each) for each in placed))
 
 
