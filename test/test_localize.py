@@ -114,6 +114,13 @@ def test_a_hushed_start_or_a_dropout_costs_no_confidence(gain, start, end):
     assert min(s.confidence for s in cut.speakers) > min(s.confidence for s in whole.speakers) - 0.03
 
 
+def test_an_echo_from_a_nearby_wall_is_no_talker():
+    for seed in range(3):
+        direct, echo = (recording(ring(6), [azimuth], seed=seed, snr=35) for azimuth in (20, -110))
+        audio = direct[100:] + 0.5 * echo[:-100]
+        assert azimuths(localize(audio, RATE, ring(6))) == pytest.approx([20], abs=3)
+
+
 def test_a_mirrored_array_gives_the_mirrored_answer():
     audio = recording(ring(6), [-40, 60], rt60=0.4)
     plain, mirrored = (localize(audio, RATE, ring(6) * [1, side, 1]).speakers for side in (1, -1))

@@ -1,10 +1,10 @@
 """An example to copy: turns a robot toward whoever speaks. The array faces forward, with z up."""
 
 import signal
-from contextlib import suppress
 
 import rclpy
 from geometry_msgs.msg import Twist
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
@@ -36,16 +36,21 @@ class TurnToSpeaker(Node):
             self._commands.publish(command)
         self._turning = bool(speed)
 
+    def stop(self) -> None:
+        """A message that is still on its way is lost with its publisher."""
+        self.turn()
+        self._commands.wait_for_all_acked(Duration(seconds=2))
+
 
 def main() -> None:
     # rclpy's own handlers would shut down before the robot could be stopped.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(number, lambda received, _: signals.append(received))
     node = TurnToSpeaker()
-    with suppress(KeyboardInterrupt):
-        while True:
-            rclpy.spin_once(node, timeout_sec=0.2)
-    node.turn()
+    while not signals:
+        rclpy.spin_once(node, timeout_sec=0.2)
+    node.stop()
     node.destroy_node()
     rclpy.shutdown()
