@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ssl_bnp.arrays import load_array
+    from ssl_bnp.arrays.geometry import MicArray
+    from ssl_bnp.arrays.loading import load_array
     from ssl_bnp.clips import localize
     from ssl_bnp.errors import InputError
-    from ssl_bnp.geometry import MicArray
     from ssl_bnp.localizer import Localizer
     from ssl_bnp.results import Result, Speaker
 
@@ -17,10 +17,10 @@ __all__ = ["InputError", "Localizer", "MicArray", "Result", "Speaker", "load_arr
 _MODULES = {
     "InputError": "errors",
     "Localizer": "localizer",
-    "MicArray": "geometry",
+    "MicArray": "arrays.geometry",
     "Result": "results",
     "Speaker": "results",
-    "load_array": "arrays",
+    "load_array": "arrays.loading",
     "localize": "clips",
 }
 

@@ -1,14 +1,17 @@
 """Localization of a whole clip."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ssl_bnp.arrays import ArraySpec, load_array
+from ssl_bnp.arrays.loading import ArraySpec, load_array
 from ssl_bnp.errors import InputError
+from ssl_bnp.frontend.front_end import FrontEnd, Spectra
+from ssl_bnp.frontend.samples import microphone_signals
+from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.methods import create_method
 from ssl_bnp.results import Result, Speaker
-from ssl_bnp.samples import microphone_signals
 from ssl_bnp.settings import METHOD, MIN_CONFIDENCE, SAMPLE_RATE
 
 SHORTEST_CLIP = 0.25  # s
@@ -30,11 +33,22 @@ def localize(
     seconds = signals.shape[1] / SAMPLE_RATE.check(sample_rate)
     if seconds < SHORTEST_CLIP:
         raise InputError(f"the audio lasts {seconds:.3f} s; at least {SHORTEST_CLIP} s is needed")
-    evidence = create_method(method, mic_array.microphones, sample_rate).clip(signals)
+    front_end, size = FrontEnd(mic_array.microphones, sample_rate), step_samples(sample_rate)
+    ever_dropped: set[int] = set()
+
+    def steps() -> Iterator[Spectra]:
+        for start in range(0, signals.shape[1], size):
+            # The last step is filled up from the clip's start: silence would pass for the noise floor.
+            spectra = front_end(signals.take(np.arange(start, start + size), 1, mode="wrap"))
+            ever_dropped.update(front_end.dropped)
+            if spectra:
+                yield spectra
+
+    evidence = create_method(method, mic_array.microphones, sample_rate).clip(steps())
     talkers = [c for c in evidence.candidates if c.confidence >= min_confidence]
     speakers = tuple(
         Speaker(number, True, c.azimuth, c.azimuth_std, c.elevation, c.elevation_std, c.confidence, seconds)
         for number, c in enumerate(sorted(talkers, key=lambda c: -c.strength), 1)
     )
-    dropped = tuple(mic_array.channels[index] for index in evidence.dropped)
+    dropped = tuple(mic_array.channels[index] for index in sorted(ever_dropped))
     return Result(seconds, speakers, dropped, evidence.observations)

@@ -36,4 +36,6 @@ class Evidence:
 
     observations: Observations
     candidates: tuple[Candidate, ...]
-    dropped: tuple[int, ...] = ()  # the indices of microphones left out as dead, stuck or copied
+
+
+NOBODY = Evidence(NO_BINS, ())

@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssl_bnp.angles import wrap
-from ssl_bnp.arrays import ArraySpec, load_array
+from ssl_bnp.arrays.loading import ArraySpec, load_array
 from ssl_bnp.errors import InputError
-from ssl_bnp.evidence import Evidence, Observations
+from ssl_bnp.evidence import NOBODY, Evidence, Observations
+from ssl_bnp.frontend.front_end import FrontEnd
+from ssl_bnp.frontend.samples import microphone_signals
+from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.methods import create_method
-from ssl_bnp.orientation import Sectors, rotation_matrix, twist
 from ssl_bnp.results import Result
-from ssl_bnp.samples import microphone_signals
 from ssl_bnp.settings import HOLD_TIME, METHOD, MIN_CONFIDENCE, SAMPLE_RATE
-from ssl_bnp.spectra import step_samples
-from ssl_bnp.tracking import Tracker
+from ssl_bnp.tracking.orientation import Sectors, rotation_matrix, twist
+from ssl_bnp.tracking.tracker import Tracker
 
 _LONG_GAP = 0.25  # s; what was heard before a longer one says little about now
 _MUTED_ECHO = 0.25  # s that muting lasts on, while the room rings
@@ -49,7 +50,7 @@ class Localizer:
 
     def reset(self) -> None:
         """Start a new stream at time zero. Its talkers get new ids."""
-        self._start_method()
+        self._restart()
         self._tracker.clear()
         self._filled = self._position = 0
         self._muted_until = self._heading = 0.0
@@ -57,7 +58,8 @@ class Localizer:
         self._last_orientation: np.ndarray | None = None
         self._dropped: tuple[int, ...] = ()
 
-    def _start_method(self) -> None:
+    def _restart(self) -> None:
+        self._front_end = FrontEnd(self.array.microphones, self.sample_rate)
         self._method = create_method(self._method_name, self.array.microphones, self.sample_rate)
         self._stale = False
 
@@ -105,12 +107,13 @@ class Localizer:
             self._stale = True
             return Result(time, self._tracker.update(time, (), muted=True), self._dropped)
         if self._stale:
-            self._start_method()
+            self._restart()
+        spectra = self._front_end(self._step)
         # The step's bins were heard part of the way through the turn.
-        evidence = self._method.step(self._step, wrap(self._heading - turn / 2))
+        evidence = self._method.step(spectra, wrap(self._heading - turn / 2)) if spectra else NOBODY
         if self._heading:
             evidence = _turned(evidence, -self._heading)
-        self._dropped = tuple(self.array.channels[index] for index in evidence.dropped)
+        self._dropped = tuple(self.array.channels[index] for index in self._front_end.dropped)
         candidates = [each for each in evidence.candidates if each.azimuth not in self._ignored]
         return Result(time, self._tracker.update(time, candidates), self._dropped, evidence.observations)
 
@@ -129,4 +132,4 @@ class Localizer:
 def _turned(evidence: Evidence, angle: float) -> Evidence:
     observations = Observations(wrap(evidence.observations.azimuth + angle), evidence.observations.weight)
     candidates = tuple(replace(each, azimuth=wrap(each.azimuth + angle)) for each in evidence.candidates)
-    return Evidence(observations, candidates, evidence.dropped)
+    return Evidence(observations, candidates)

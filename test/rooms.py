@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from ssl_bnp.angles import unit_vectors
-from ssl_bnp.arrays import load_array
+from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.simulation.acoustics import render, room_responses
 from ssl_bnp.simulation.speech import VOICES, load_voice
 

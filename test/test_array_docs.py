@@ -11,8 +11,8 @@ from commands import run
 from rooms import recording
 
 from ssl_bnp import load_array
-from ssl_bnp.array_files import parse_array
-from ssl_bnp.arrays import preset_names
+from ssl_bnp.arrays.loading import preset_names
+from ssl_bnp.arrays.yaml_format import parse_array
 from ssl_bnp.cli import devices, sources
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -6,8 +6,8 @@ import pytest
 from commands import environment, refusal, run
 
 from ssl_bnp import InputError, load_array
-from ssl_bnp.array_files import array_yaml, parse_array
-from ssl_bnp.arrays import preset_names
+from ssl_bnp.arrays.loading import preset_names
+from ssl_bnp.arrays.yaml_format import array_yaml, parse_array
 
 CLEAN = """\
 microphones:  # 64 mm across

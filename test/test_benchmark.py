@@ -4,8 +4,8 @@ import numpy as np
 from commands import refusal, run
 from rooms import ring
 
+from ssl_bnp.arrays.odas_format import parse_config, read_odas
 from ssl_bnp.evaluation.odas_peer import Odas
-from ssl_bnp.odas import parse_config, read_odas
 
 CONFIG = """
 raw: { fS = 48000; nChannels = 3; interface: { type = "soundcard"; card = 1; } }

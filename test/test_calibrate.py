@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from ssl_bnp import InputError, load_array, localize
 from ssl_bnp.angles import unit_vectors
-from ssl_bnp.arrays import preset_names
+from ssl_bnp.arrays.loading import preset_names
 from ssl_bnp.diagnosis.calibration import calibrate
 from ssl_bnp.diagnosis.waves import dimensions
 

@@ -7,7 +7,7 @@ from commands import refusal, run
 from rooms import recording
 
 from ssl_bnp import load_array
-from ssl_bnp.arrays import preset_names
+from ssl_bnp.arrays.loading import preset_names
 from ssl_bnp.diagnosis import levels
 from ssl_bnp.diagnosis.checkup import check
 

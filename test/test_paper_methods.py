@@ -7,9 +7,10 @@ from scipy.signal import resample_poly
 
 from ssl_bnp import InputError, Localizer, localize
 from ssl_bnp.angles import unit_vectors, wrap
-from ssl_bnp.directions.holography import Holography, highest_kr
-from ssl_bnp.directions.intensity import HIGHEST_KR, Intensity
-from ssl_bnp.directions.ring import find_ring
+from ssl_bnp.doa.holography import Holography, highest_kr
+from ssl_bnp.doa.intensity import HIGHEST_KR, Intensity
+from ssl_bnp.doa.ring import find_ring
+from ssl_bnp.frontend.front_end import FrontEnd
 from ssl_bnp.methods import create_method
 from ssl_bnp.simulation.acoustics import diffuse_field
 from ssl_bnp.simulation.sounds import synthesise
@@ -157,7 +158,8 @@ def test_a_clean_stream_neither_splits_nor_merges_talkers(method, azimuths):
 def test_a_heading_turns_bins_and_candidates(method):
     audio = recording(ARRAYS[method], [150]).T
     stream = create_method(method, ARRAYS[method], RATE)
-    steps = [stream.step(audio[:, start : start + 1024], np.radians(60)) for start in range(0, 20480, 1024)]
+    front_end = FrontEnd(ARRAYS[method], RATE)
+    steps = [stream.step(front_end(step), np.radians(60)) for step in np.split(audio[:, :20480], 20, axis=1)]
     best = max((c for step in steps for c in step.candidates), key=lambda c: c.confidence)
     assert np.degrees(best.azimuth) == pytest.approx(-150, abs=4)
 

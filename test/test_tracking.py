@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from ssl_bnp.evidence import Candidate
-from ssl_bnp.tracking import Tracker
+from ssl_bnp.tracking.tracker import Tracker
 
 STEP = 0.064
 

@@ -4,13 +4,12 @@ import soundfile
 from commands import finish, refusal, start
 from rooms import CROSS, recording
 
-from ssl_bnp.clustering import presence
-from ssl_bnp.layers import Layers, SequenceLayers, shipped_weights
-from ssl_bnp.methods.steered_bins import ClipBins, StepBins
+from ssl_bnp.methods.steered.bins import ClipBins, StepBins
+from ssl_bnp.networks import bin_weights, presence
+from ssl_bnp.networks.layers import Layers, SequenceLayers, shipped_weights
+from ssl_bnp.networks.vad import clip_speech, stream_speech
 from ssl_bnp.simulation.sounds import synthesise
 from ssl_bnp.simulation.speech import load_voice
-from ssl_bnp.weights import learned
-from ssl_bnp.weights.speech import clip_speech, stream_speech
 
 torch = pytest.importorskip("torch")
 
@@ -23,7 +22,7 @@ def torch_net():
 
 def presence_map(net, kind, features, azimuth):
     features, shares = (net.xp.asarray(each) for each in (features, presence.cell_shares(azimuth)))
-    sums = shares @ learned.bin_traits(net, kind, features)
+    sums = shares @ bin_weights.bin_traits(net, kind, features)
     return getattr(presence, f"{kind}_map")(net, sums, features)
 
 

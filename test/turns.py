@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ssl_bnp.arrays import load_array
-from ssl_bnp.geometry import SPEED_OF_SOUND
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
+from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.simulation.speech import load_voice
 
 RATE = 16000

@@ -5,10 +5,10 @@ import textwrap
 
 import numpy as np
 
-from ssl_bnp.array_files import array_yaml
-from ssl_bnp.arrays import load_array, preset_names
+from ssl_bnp.arrays.geometry import MicArray, distances
+from ssl_bnp.arrays.loading import load_array, preset_names
+from ssl_bnp.arrays.yaml_format import array_yaml
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray, distances
 
 _REACH = 7  # rows from the origin to the farthest microphone; a row is as high as two columns are wide
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ssl_bnp.array_files import array_yaml
-from ssl_bnp.arrays import load_array
+from ssl_bnp.arrays.geometry import MicArray
+from ssl_bnp.arrays.loading import load_array
+from ssl_bnp.arrays.yaml_format import array_yaml
 from ssl_bnp.cli import options, sources
 from ssl_bnp.cli.arrays import drawing
 from ssl_bnp.cli.check import channels_option, describe
@@ -15,7 +16,6 @@ from ssl_bnp.diagnosis.calibration import Calibration, calibrate
 from ssl_bnp.diagnosis.checkup import Take
 from ssl_bnp.diagnosis.waves import dimensions
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray
 from ssl_bnp.io.devices import Input
 from ssl_bnp.settings import Setting
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ssl_bnp.arrays.geometry import MicArray
 from ssl_bnp.cli import reports
 from ssl_bnp.diagnosis import levels
-from ssl_bnp.geometry import MicArray
 from ssl_bnp.results import Result
 
 _EXCERPT = 4096  # samples in which copies are sought

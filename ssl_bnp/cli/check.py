@@ -4,14 +4,14 @@ import argparse
 import math
 
 from ssl_bnp.angles import wrap
+from ssl_bnp.arrays.geometry import MicArray
 from ssl_bnp.cli import options, reports, sources
 from ssl_bnp.diagnosis.channels import Fault
 from ssl_bnp.diagnosis.checkup import Checkup, check
 from ssl_bnp.diagnosis.waves import dimensions
-from ssl_bnp.directions.grid import direction_grid
-from ssl_bnp.geometry import MicArray
+from ssl_bnp.doa.grid import direction_grid
+from ssl_bnp.frontend.stft import TOP_FREQUENCY
 from ssl_bnp.settings import Setting
-from ssl_bnp.spectra import TOP_FREQUENCY
 
 SECONDS = Setting("seconds", 15.0, "how much audio to check", "s", limits=(3.0, 120.0))
 _STEEP = 0.75  # delays, over a level talker's, that are worth a remark

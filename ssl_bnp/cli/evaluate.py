@@ -9,13 +9,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ssl_bnp.arrays.geometry import MicArray
 from ssl_bnp.cli import sources
 from ssl_bnp.cli.options import add_array_options, add_localizer_options, add_setting, localizer_options
 from ssl_bnp.cli.recordings import open_results
 from ssl_bnp.errors import InputError
 from ssl_bnp.evaluation.metrics import TOLERANCE, StreamScore, score_stream
 from ssl_bnp.evaluation.truth import ArrayView
-from ssl_bnp.geometry import MicArray
 from ssl_bnp.io.bags import is_bag
 from ssl_bnp.io.labels import labels_beside, read_labels
 from ssl_bnp.localizer import Localizer

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
+from ssl_bnp.arrays.geometry import MicArray
 from ssl_bnp.cli import options, sources
 from ssl_bnp.cli.channel_notes import ChannelNotes
 from ssl_bnp.clips import SHORTEST_CLIP
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray
 from ssl_bnp.io.bags import AudioBag
 from ssl_bnp.io.frames import FrameStream
 from ssl_bnp.io.pcm import SECOND

@@ -11,13 +11,13 @@ from tqdm import tqdm
 
 from ssl_bnp.cli.options import add_overwrite_option, check_output
 from ssl_bnp.errors import InputError
+from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.io.frames import StampedResult
 from ssl_bnp.io.labels import labels_beside, write_labels
 from ssl_bnp.io.pcm import SECOND, Frame
 from ssl_bnp.io.sound_streams import sound_error
 from ssl_bnp.simulation.scenes import load_scene, shipped_scenes
 from ssl_bnp.simulation.simulator import Simulator
-from ssl_bnp.spectra import step_samples
 
 FRAME_ID = "microphone_array"
 _FLAC_CHANNELS = 8

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ssl_bnp.arrays import load_array
+from ssl_bnp.arrays.geometry import MicArray
+from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.cli.options import add_setting
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray
+from ssl_bnp.frontend.samples import check_channel_count
 from ssl_bnp.io.audio_files import AudioFile
 from ssl_bnp.io.bags import AudioBag, is_bag
 from ssl_bnp.io.capture import Block, Capture
 from ssl_bnp.io.devices import Input, channel_shortfall, choose_input, list_devices
 from ssl_bnp.io.sound_streams import RawFormat
-from ssl_bnp.samples import check_channel_count
 from ssl_bnp.settings import SAMPLE_RATE
 
 LIVE_BLOCK_SECONDS = 0.032

@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass
 
 from ssl_bnp.angles import wrap
+from ssl_bnp.frontend.stft import STEP_SECONDS
 from ssl_bnp.results import Result, Speaker
-from ssl_bnp.spectra import STEP_SECONDS
 
 PAUSE = 0.6  # s of silence that end a turn
 LONGEST_TURN = 30.0  # s; a longer one is split, so that it does not hold up the turns behind it

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ssl_bnp.angles import wrap
+from ssl_bnp.arrays.geometry import MicArray, distances
 from ssl_bnp.diagnosis.waves import Wave, dimensions, tolerance
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray, distances
 
 # How far people are from standing at a right angle, and from speaking at one height twice.
 _SKEW, _STRETCH = math.radians(12), 0.1

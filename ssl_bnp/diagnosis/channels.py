@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
 from ssl_bnp.diagnosis import levels
 from ssl_bnp.diagnosis.delays import Sound, correlations, cross_spectra
-from ssl_bnp.geometry import SPEED_OF_SOUND
 
 _LEVEL_DB = 12.0  # raw microphones differ by a few
 _LATENCY = 0.5  # m of sound beyond the array's width: 1.5 ms

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from ssl_bnp.arrays.geometry import MicArray, distances
 from ssl_bnp.diagnosis.channels import Fault, channel_faults
 from ssl_bnp.diagnosis.delays import Sound, echo_scale, measure_leads
 from ssl_bnp.diagnosis.waves import Wave, dimensions, tolerance
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray, distances
-from ssl_bnp.samples import microphone_signals
+from ssl_bnp.frontend.samples import microphone_signals
 
 SHORTEST = 1.0  # s
 _WINDOW, _WINDOW_ONSETS = 1.5, 400  # the least seconds and bins for each direction

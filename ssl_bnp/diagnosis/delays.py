@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from ssl_bnp.directions.grid import wavenumbers
-from ssl_bnp.geometry import SPEED_OF_SOUND, distances
-from ssl_bnp.spectra import Stft
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND, distances
+from ssl_bnp.doa.grid import wavenumbers
+from ssl_bnp.frontend.stft import Stft
 
 _BAND = (300.0, 7000.0)  # Hz
 _OVER_NOISE, _OVER_ECHO = 16.0, 6.0  # power over the noise floor, and over that of the frames before
@@ -31,7 +31,7 @@ class Sound:
     @classmethod
     def of(cls, signals: np.ndarray, sample_rate: float, microphones: list[int]) -> "Sound":
         """Onsets are ahead of their echoes, and leave out fans. They are those of the rows `microphones`."""
-        stft = Stft(sample_rate, frames_per_step=4)
+        stft = Stft(sample_rate)
         spectra = stft(signals)
         power = np.median([np.abs(spectra[row]) ** 2 for row in microphones], axis=0)
         heard = power[power.any(axis=1)]  # digital silence is no noise floor

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.geometry import distances
+from ssl_bnp.arrays.geometry import distances
 
 _THIN = 0.05  # an extent below this share of the largest gives no direction
 _NEAREST_TALKER = 0.5  # m

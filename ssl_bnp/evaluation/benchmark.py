@@ -14,7 +14,7 @@ import numpy as np
 import soundfile
 
 from ssl_bnp.angles import unit_vectors
-from ssl_bnp.arrays import load_array
+from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.clips import localize
 from ssl_bnp.evaluation.odas_peer import Odas
 from ssl_bnp.localizer import Localizer

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ssl_bnp.angles import wrap
-from ssl_bnp.directions.grid import direction_grid
+from ssl_bnp.doa.grid import direction_grid
 from ssl_bnp.results import Result, Speaker
 
 _ANY_FREQUENCY = 4000  # sets only how fine the grid is

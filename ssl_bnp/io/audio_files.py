@@ -8,8 +8,8 @@ from os import PathLike
 
 import numpy as np
 
+from ssl_bnp.arrays.geometry import MAX_CHANNELS
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MAX_CHANNELS
 from ssl_bnp.io.sound_streams import RawFormat, SoundStream
 from ssl_bnp.settings import SAMPLE_RATE
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ssl_bnp.errors import InputError
+from ssl_bnp.files.paths import user_path
 from ssl_bnp.io.frames import Counters, FrameStream, StampedResult
 from ssl_bnp.io.pcm import AUDIO_TYPES, INFO_TYPE, SECOND, Decoder, Frame
-from ssl_bnp.paths import user_path
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Connection

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ssl_bnp.arrays import ArraySpec, load_array, preset_names
+from ssl_bnp.arrays.geometry import MicArray
+from ssl_bnp.arrays.loading import ArraySpec, load_array, preset_names
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray
 from ssl_bnp.settings import SAMPLE_RATE
 
 _PLUGIN_CHANNELS = 32  # ALSA's plugins offer this many or more, and fill them by copying

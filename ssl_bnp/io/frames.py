@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ssl_bnp.arrays import ArraySpec
+from ssl_bnp.arrays.loading import ArraySpec
 from ssl_bnp.errors import InputError
+from ssl_bnp.frontend.samples import microphone_signals
 from ssl_bnp.io.pcm import SECOND, Decoder, Frame
 from ssl_bnp.localizer import Localizer
 from ssl_bnp.results import Result
-from ssl_bnp.samples import microphone_signals
 from ssl_bnp.settings import SAMPLE_RATE
 
 LATEST = SECOND  # a frame from further back starts a new stream

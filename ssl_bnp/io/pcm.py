@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ssl_bnp.arrays.geometry import MAX_CHANNELS
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MAX_CHANNELS
 from ssl_bnp.settings import SAMPLE_RATE
 
 SECOND = 10**9  # stamps are whole nanoseconds

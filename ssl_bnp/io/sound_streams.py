@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from ssl_bnp.arrays.geometry import MAX_CHANNELS
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MAX_CHANNELS
-from ssl_bnp.paths import user_path
+from ssl_bnp.files.paths import user_path
 from ssl_bnp.settings import SAMPLE_RATE
 
 STANDARD_INPUT = "-"

@@ -7,12 +7,12 @@ the Circular Harmonic Domain", IEEE/ACM Transactions on Audio, Speech, and Langu
 import numpy as np
 
 from ssl_bnp.clustering.counting import Counting
-from ssl_bnp.directions.holography import Holography, highest_kr
-from ssl_bnp.directions.ring import find_ring
+from ssl_bnp.doa.holography import Holography, highest_kr
+from ssl_bnp.doa.ring import find_ring
 from ssl_bnp.errors import InputError
-from ssl_bnp.methods.papers import FRAMES, PaperMethod, Recipe, band
-from ssl_bnp.spectra import Stft
-from ssl_bnp.weights.reliability import Sigmoids
+from ssl_bnp.frontend.stft import Stft
+from ssl_bnp.methods.papers.method import PaperMethod, Recipe, band
+from ssl_bnp.methods.papers.reliability import Sigmoids
 
 RECIPE = Recipe(
     Sigmoids(
@@ -35,6 +35,6 @@ def create(microphones: np.ndarray, sample_rate: float) -> PaperMethod:
             "method ahb needs four or more microphones evenly spaced on a level ring, and at most one at its "
             "centre; method steered takes any array"
         )
-    stft = Stft(sample_rate, frames_per_step=FRAMES)
+    stft = Stft(sample_rate)
     bins = band(stft, ring.radius, highest_kr(ring), "ahb")
-    return PaperMethod(stft, bins, Holography(ring, stft.frequencies[bins]), RECIPE)
+    return PaperMethod(stft.frequencies, bins, Holography(ring, stft.frequencies[bins]), RECIPE)

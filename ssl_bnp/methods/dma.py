@@ -7,12 +7,12 @@ Clustering for Source Counting with a Small Aperture Microphone Array".
 import numpy as np
 
 from ssl_bnp.clustering.counting import Counting
-from ssl_bnp.directions.intensity import HIGHEST_KR, Intensity
-from ssl_bnp.directions.ring import find_ring
+from ssl_bnp.doa.intensity import HIGHEST_KR, Intensity
+from ssl_bnp.doa.ring import find_ring
 from ssl_bnp.errors import InputError
-from ssl_bnp.methods.papers import FRAMES, PaperMethod, Recipe, band
-from ssl_bnp.spectra import Stft
-from ssl_bnp.weights.reliability import Sigmoids
+from ssl_bnp.frontend.stft import Stft
+from ssl_bnp.methods.papers.method import PaperMethod, Recipe, band
+from ssl_bnp.methods.papers.reliability import Sigmoids
 
 RECIPE = Recipe(
     Sigmoids(
@@ -35,5 +35,5 @@ def create(microphones: np.ndarray, sample_rate: float) -> PaperMethod:
         raise InputError(
             f"method dma needs four microphones at the corners of a level square; {other}method steered takes any array"
         )
-    stft = Stft(sample_rate, frames_per_step=FRAMES)
-    return PaperMethod(stft, band(stft, ring.radius, HIGHEST_KR, "dma"), Intensity(ring), RECIPE)
+    stft = Stft(sample_rate)
+    return PaperMethod(stft.frequencies, band(stft, ring.radius, HIGHEST_KR, "dma"), Intensity(ring), RECIPE)

@@ -14,8 +14,8 @@ from rclpy.node import Node
 from rclpy.time import Time
 
 from ssl_bnp.angles import unit_vectors
-from ssl_bnp.arrays import load_array
-from ssl_bnp.geometry import SPEED_OF_SOUND
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
+from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.msg import SpeakerArray
 from ssl_bnp.nodes import topics
 from ssl_bnp.nodes.processes import node_process, private_node

@@ -8,8 +8,8 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, Vector3
 from std_msgs.msg import Header, String
 
-from ssl_bnp.array_files import array_yaml, parse_array
-from ssl_bnp.geometry import MicArray
+from ssl_bnp.arrays.geometry import MicArray
+from ssl_bnp.arrays.yaml_format import array_yaml, parse_array
 from ssl_bnp.io.frames import StampedResult
 from ssl_bnp.io.pcm import SECOND, Frame
 from ssl_bnp.msg import AudioFrame, Speaker, SpeakerArray

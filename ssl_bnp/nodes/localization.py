@@ -12,8 +12,8 @@ from std_msgs.msg import Bool, String, UInt64
 from std_srvs.srv import SetBool, Trigger
 from visualization_msgs.msg import MarkerArray
 
+from ssl_bnp.arrays.geometry import MicArray
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MicArray
 from ssl_bnp.io.bags import MUTE_TOPIC
 from ssl_bnp.io.frames import FrameStream, StampedResult
 from ssl_bnp.io.pcm import AUDIO_TYPES, INFO_TYPE, Frame

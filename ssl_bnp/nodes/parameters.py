@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ssl_bnp.arrays import load_array
+from ssl_bnp.arrays.geometry import MAX_CHANNELS, MicArray
+from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import MAX_CHANNELS, MicArray
 from ssl_bnp.settings import LOCALIZER_SETTINGS, SAMPLE_RATE, Setting
 
 ARRAY = Setting("array", "", "a preset (see `ssl-bnp arrays`), a YAML file or an ODAS .cfg file")

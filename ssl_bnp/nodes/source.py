@@ -8,14 +8,14 @@ import numpy as np
 from rclpy.duration import Duration
 from std_msgs.msg import String
 
-from ssl_bnp.geometry import MicArray
+from ssl_bnp.arrays.geometry import MicArray
+from ssl_bnp.frontend.stft import STEP_SECONDS, step_samples
 from ssl_bnp.io.bags import MONO_TOPIC
 from ssl_bnp.io.pcm import SECOND, Frame
 from ssl_bnp.msg import AudioFrame
 from ssl_bnp.nodes import topics
 from ssl_bnp.nodes.base import BaseNode, Values
 from ssl_bnp.nodes.conversions import array_message, audio_message
-from ssl_bnp.spectra import STEP_SECONDS, step_samples
 
 DEPTH = 16  # frames kept for a subscriber that missed them
 POLL = 0.1  # s

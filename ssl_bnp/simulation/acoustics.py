@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from scipy import fft
 from scipy.signal import oaconvolve
 
-from ssl_bnp.geometry import SPEED_OF_SOUND, distances
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND, distances
 
 
 def room_responses(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssl_bnp.geometry import SPEED_OF_SOUND
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
 from ssl_bnp.simulation.acoustics import render_mixture, room_responses, with_diffuse_tail
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ssl_bnp.arrays import ArraySpec, load_array, preset_names
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND, MicArray
+from ssl_bnp.arrays.loading import ArraySpec, load_array, preset_names
 from ssl_bnp.errors import InputError
-from ssl_bnp.geometry import SPEED_OF_SOUND, MicArray
-from ssl_bnp.paths import user_path
+from ssl_bnp.files.paths import user_path
+from ssl_bnp.files.yaml_fields import Field, folded, read_yaml, suggestion
 from ssl_bnp.settings import SAMPLE_RATE
 from ssl_bnp.simulation.rooms import shortest_rt60
 from ssl_bnp.simulation.sounds import SOUNDS
 from ssl_bnp.simulation.speech import VOICES
-from ssl_bnp.yaml_files import Field, folded, read_yaml, suggestion
 
 SHIPPED_FOLDER = Path(__file__).with_name("shipped")
 MAX_DURATION = 3600  # s

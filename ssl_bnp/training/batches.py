@@ -7,8 +7,8 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import torch
 
-from ssl_bnp.methods.steered_bins import SLICE_STEPS
-from ssl_bnp.spectra import STEP_SECONDS
+from ssl_bnp.frontend.stft import STEP_SECONDS
+from ssl_bnp.methods.steered.bins import SLICE_STEPS
 from ssl_bnp.training.recordings import SOURCES, TALKERS
 from ssl_bnp.training.scenes import Scene
 

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import torch
 
+from ssl_bnp.networks import bin_weights
 from ssl_bnp.training.batches import FEWEST_STEPS, Batch, clip_batches, wrapped
 from ssl_bnp.training.fitting import fit
 from ssl_bnp.training.scenes import Scene
 from ssl_bnp.training.torch_layers import TorchLayers
-from ssl_bnp.weights import learned
 
 _REACH = math.radians(5.5)  # of a component of the mixture
 _SEED_ERROR = math.radians(1)
@@ -25,7 +25,7 @@ def _loss(net: TorchLayers, trained: TorchLayers, batch: Batch, rng: np.random.G
     rows = features[near]
     if len(rows) < 2:
         rows, near = features.flatten(0, 1), torch.ones_like(near)
-    base, boost = learned.weight(learned.bin_traits(trained, "clip", rows)), learned.placing(net, rows)
+    base, boost = bin_weights.weight(bin_weights.bin_traits(trained, "clip", rows)), bin_weights.placing(net, rows)
     weights = torch.zeros_like(azimuth).masked_scatter(near, base * torch.exp(boost))[:, None]
     error = torch.from_numpy(rng.normal(0, _SEED_ERROR, (*heard.shape, 1))).float()
     for _ in range(3):

@@ -7,14 +7,13 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import max_pool1d, pad
 
-from ssl_bnp.clustering import presence
-from ssl_bnp.clustering.presence import CELL, CELLS
+from ssl_bnp.networks import bin_weights, presence
+from ssl_bnp.networks.presence import CELL, CELLS
 from ssl_bnp.training.batches import FEWEST_STEPS, Batch, clip_batches, stream_batches, wrapped
 from ssl_bnp.training.fitting import fit
 from ssl_bnp.training.recordings import SOURCES, TALKERS
 from ssl_bnp.training.scenes import Scene
 from ssl_bnp.training.torch_layers import TorchLayers
-from ssl_bnp.weights import learned
 
 _BINS_SAY = 5  # the weight of the bins' loss beside the map's
 _LIFT = 4  # keeps the loss positive, since `fit` clips gradients by its size
@@ -24,11 +23,11 @@ _PAUSE_STEPS = 3  # a talker counts as speaking for this long after a sound
 
 def _bin_loss(traits: torch.Tensor, batch: Batch) -> torch.Tensor:
     """A bin points near the source that is loudest in it, or anywhere. One trait says so for each kind of source."""
-    error = wrapped(batch.azimuth - batch.owner_azimuth) / learned.SHARPEST
-    precision = learned.precision(traits)
+    error = wrapped(batch.azimuth - batch.owner_azimuth) / bin_weights.SHARPEST
+    precision = bin_weights.precision(traits)
     # Student's t with three degrees of freedom, over the uniform density.
-    near = 2.31 / learned.SHARPEST * precision.sqrt() / (1 + precision * error**2 / 3) ** 2
-    chances = torch.stack([learned.trust(traits), learned.distrust(traits)])
+    near = 2.31 / bin_weights.SHARPEST * precision.sqrt() / (1 + precision * error**2 / 3) ** 2
+    chances = torch.stack([bin_weights.trust(traits), bin_weights.distrust(traits)])
     owns = torch.stack([batch.owner < TALKERS, (batch.owner >= TALKERS) & (batch.owner < SOURCES)])
     return -torch.log(1.0001 - chances + chances * near * owns).sum(0).mean()
 
@@ -36,7 +35,7 @@ def _bin_loss(traits: torch.Tensor, batch: Batch) -> torch.Tensor:
 def _centring_loss(traits: torch.Tensor, batch: Batch, heard: torch.Tensor) -> torch.Tensor:
     """The weighted mean around each talker should lie on them, which takes weight from biased bins."""
     position = batch.azimuth.transpose(0, 1).flatten(1) % math.tau * (360 / math.tau)
-    weights = learned.weight(traits).transpose(0, 1).flatten(1)
+    weights = bin_weights.weight(traits).transpose(0, 1).flatten(1)
     cells = torch.zeros(len(weights), 360).scatter_add(1, position.long() % 360, weights)
     offset = wrapped(torch.deg2rad(torch.arange(360) + 0.5) - batch.azimuths[0, ..., None]) / CELL
     near = cells[:, None] * torch.exp(-0.5 * (offset / 1.3) ** 2)
@@ -77,7 +76,7 @@ def _map_loss(
 
 def _traits(net: TorchLayers, kind: str, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
     """The bins' named traits, and the sums of all traits in each cell."""
-    traits = learned.bin_traits(net, kind, batch.features)
+    traits = bin_weights.bin_traits(net, kind, batch.features)
     return traits[..., :3], torch.from_numpy(presence.cell_shares(batch.azimuth.numpy())) @ traits
 
 

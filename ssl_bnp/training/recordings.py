@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.methods.steered_bins import SLICE_STEPS
+from ssl_bnp.methods.steered.bins import SLICE_STEPS
 from ssl_bnp.simulation.acoustics import diffuse_field, render_mixture
 from ssl_bnp.training import sounds
 from ssl_bnp.training.rooms import PLACES, Site, random_site

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 from ssl_bnp.angles import unit_vectors, wrap
-from ssl_bnp.geometry import SPEED_OF_SOUND
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
 from ssl_bnp.simulation.rooms import Room, shortest_rt60
 from ssl_bnp.training.sounds import RATE, smooth_curve
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.layers import Layers, SequenceLayers
-from ssl_bnp.loudness import BINS, FRAMES
-from ssl_bnp.methods.steered_bins import SLICE_STEPS, Bins, ClipBins, StepBins
-from ssl_bnp.spectra import Stft
+from ssl_bnp.frontend.noise_floor import BINS, FRAMES
+from ssl_bnp.frontend.stft import Stft
+from ssl_bnp.methods.steered.bins import SLICE_STEPS, Bins, ClipBins, StepBins
+from ssl_bnp.networks.layers import Layers, SequenceLayers
 from ssl_bnp.training.recordings import CLIPS, SOURCES, STEP, STREAMS, TALKERS, Recording, room_recordings
 from ssl_bnp.training.sounds import RATE, Corpus
 
@@ -52,7 +52,7 @@ def stream_scenes(seed: np.random.SeedSequence, corpus: Corpus, speech_weights: 
 def _scene(recording: Recording, found: Bins, steps_each: int) -> Scene:
     steps = len(found.picked) * steps_each
     alone = recording.alone.take(np.arange(steps * STEP), 1, mode="wrap")
-    loudest = np.abs(Stft(RATE, frames_per_step=FRAMES)(alone)).argmax(0)
+    loudest = np.abs(Stft(RATE)(alone)).argmax(0)
     lagging_starts = (np.arange(len(found.picked))[:, None] * steps_each * FRAMES - 1) * BINS
     owner = loudest.take(lagging_starts + found.picked, mode="clip")
     unit = np.abs(found.features).max((0, 1), keepdims=True) / 127 + np.float32(1e-9)

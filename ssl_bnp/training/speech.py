@@ -4,20 +4,20 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from ssl_bnp.directions.grid import in_phase_share
-from ssl_bnp.loudness import BINS, FRAMES, Loudness, array_power, clip_levels, total_power
+from ssl_bnp.doa.grid import in_phase_share
+from ssl_bnp.frontend.noise_floor import BINS, FRAMES, Loudness, array_power, clip_levels, total_power
+from ssl_bnp.frontend.stft import Stft
+from ssl_bnp.networks.vad import BAND_EDGES, clip_speech, speech_features, stream_speech
 from ssl_bnp.simulation.acoustics import render_mixture
-from ssl_bnp.spectra import Stft
 from ssl_bnp.training import sounds
 from ssl_bnp.training.fitting import fit
 from ssl_bnp.training.rooms import random_site
 from ssl_bnp.training.torch_layers import TorchLayers
-from ssl_bnp.weights.speech import BAND_EDGES, clip_speech, speech_features, stream_speech
 
 STEPS, BATCH = 32, 40
 _STORED_STEPS = 48
 _PER_ROOM = 14
-_FREQUENCIES = Stft(sounds.RATE, frames_per_step=FRAMES).frequencies
+_FREQUENCIES = Stft(sounds.RATE).frequencies
 _BANDS = np.searchsorted(BAND_EDGES, np.arange(BINS), "right") - 1
 _BAND_MEANS = (np.eye(len(BAND_EDGES) - 1)[_BANDS] / np.diff(BAND_EDGES)).astype(np.float32)
 
@@ -33,7 +33,7 @@ def spectrograms(seed: np.random.SeedSequence, corpus: sounds.Corpus) -> np.ndar
         for _ in range(_PER_ROOM):
             signal = draw(rng, corpus, _STORED_STEPS * 1024)
             heard = render_mixture(signal[None], responses[rng.integers(len(responses))][None])
-            spectra = Stft(sounds.RATE, frames_per_step=FRAMES)(heard)
+            spectra = Stft(sounds.RATE)(heard)
             power = array_power(total_power(spectra), spectra, in_phase)
             powers.append(power / (power.mean() + 1e-20))
     return np.array(powers, np.float32).reshape(2, _PER_ROOM, -1, BINS)
@@ -64,7 +64,7 @@ def _hiss(rng: np.random.Generator) -> np.ndarray:
     """Power spectra of steady noise as arrays of several sizes average it."""
     variants = []
     for mics in (2, 4, 4, 6, 8, 12):
-        spectra = Stft(sounds.RATE, frames_per_step=FRAMES)(rng.standard_normal((mics, 2**19), np.float32))
+        spectra = Stft(sounds.RATE)(rng.standard_normal((mics, 2**19), np.float32))
         spectra /= spectra.std()
         in_phase = np.less(_FREQUENCIES, rng.uniform(500, 3000)).astype(np.float32)
         variants.append(array_power(total_power(spectra), spectra, in_phase))

@@ -1,11 +1,11 @@
-"""The building blocks of `ssl_bnp.layers` in PyTorch, over whole sequences."""
+"""The building blocks of `ssl_bnp.networks.layers` in PyTorch, over whole sequences."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 
-from ssl_bnp.layers import SequenceLayers, Tensor, neighbours
+from ssl_bnp.networks.layers import SequenceLayers, Tensor, neighbours
 
 
 class TorchLayers(SequenceLayers):

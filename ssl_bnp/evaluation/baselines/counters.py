@@ -17,7 +17,7 @@ from ssl_bnp.clustering.counting import Counting
 from ssl_bnp.clustering.igmm import fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, CELLS, histogram, peak_cells, smooth
 from ssl_bnp.evidence import Observations
-from ssl_bnp.weights.reliability import select
+from ssl_bnp.methods.papers.reliability import select
 
 MOST = 4  # talkers; all but BNP are told this, as in the paper
 

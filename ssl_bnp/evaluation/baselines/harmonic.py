@@ -8,16 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, histogram, peak_cells, smooth
-from ssl_bnp.directions.holography import (
+from ssl_bnp.doa.holography import (
     harmonic_encoders,
     highest_order,
     strongest_beam,
     virtual_ring_gains,
 )
-from ssl_bnp.directions.ring import Ring
+from ssl_bnp.doa.ring import Ring
 from ssl_bnp.evidence import Observations
-from ssl_bnp.geometry import SPEED_OF_SOUND
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pyroomacoustics as pra
 
 from ssl_bnp.angles import wrap
-from ssl_bnp.geometry import SPEED_OF_SOUND
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
 
 
 class Pyroom:

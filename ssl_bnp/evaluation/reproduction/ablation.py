@@ -8,8 +8,8 @@ from ssl_bnp.clustering.counting import TOTAL, Counting, centres, find_clusters,
 from ssl_bnp.clustering.igmm import fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, histogram, peak_cells, smooth
 from ssl_bnp.evidence import Observations
-from ssl_bnp.methods.papers import Recipe
-from ssl_bnp.weights.reliability import Cues, loud_level, reliability, select
+from ssl_bnp.methods.papers.method import Recipe
+from ssl_bnp.methods.papers.reliability import Cues, loud_level, reliability, select
 
 _CUES = {"no power cue": "power_slope", "no rise cue": "rise_slope", "no variance cue": "variance_slope"}
 _PEAK_WINDOW, _LOWEST_PEAK = 31, 0.15

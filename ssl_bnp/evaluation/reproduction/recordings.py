@@ -9,7 +9,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from ssl_bnp.angles import unit_vectors, wrap
-from ssl_bnp.arrays import load_array
+from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.errors import InputError
 from ssl_bnp.evaluation.reproduction.experiments import COUNTS, RING, Condition, Paper
 from ssl_bnp.io.mono_files import audio_paths, read_mono

@@ -6,18 +6,18 @@ from functools import cache, cached_property
 import numpy as np
 
 from ssl_bnp.clips import localize
-from ssl_bnp.directions.intensity import HIGHEST_KR, Intensity
-from ssl_bnp.directions.ring import Ring, find_ring
+from ssl_bnp.doa.intensity import HIGHEST_KR, Intensity
+from ssl_bnp.doa.ring import Ring, find_ring
 from ssl_bnp.evaluation.baselines import harmonic
 from ssl_bnp.evaluation.baselines.counters import COUNTERS
 from ssl_bnp.evaluation.baselines.pyroom import Pyroom
 from ssl_bnp.evaluation.reproduction.ablation import ablated
 from ssl_bnp.evaluation.reproduction.experiments import ABLATIONS, CROSS, PEERS, RING, Paper
 from ssl_bnp.evaluation.reproduction.recordings import RATE, microphones
+from ssl_bnp.frontend.stft import Stft
 from ssl_bnp.methods import ahb, dma
-from ssl_bnp.methods.papers import FRAMES, band
-from ssl_bnp.spectra import Stft
-from ssl_bnp.weights.reliability import Cues
+from ssl_bnp.methods.papers.method import band
+from ssl_bnp.methods.papers.reliability import Cues
 
 _DRY = 0.3  # s of RT60
 _METHODS = {RING: ahb, CROSS: dma}
@@ -36,7 +36,7 @@ _PEER_BANDS = {  # Hz, and the stride through their bins
 
 
 def _stft() -> Stft:
-    return Stft(RATE, frames_per_step=FRAMES)
+    return Stft(RATE)
 
 
 def _ring(paper: Paper) -> Ring:
@@ -87,5 +87,5 @@ class Trial:
 
     @cached_property
     def _cues(self) -> Cues:
-        bins: Cues = _METHODS[self.paper].create(microphones(self.paper), RATE).active_bins(self.audio)
+        bins: Cues = _METHODS[self.paper].create(microphones(self.paper), RATE).active_bins([self._spectra])
         return bins

@@ -1,0 +1,53 @@
+"""Arrays from presets, files or positions."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from ssl_bnp.arrays.geometry import MicArray, checked_positions
+from ssl_bnp.errors import InputError
+from ssl_bnp.files.paths import user_path
+
+ArraySpec = MicArray | str | PathLike[str] | ArrayLike
+
+PRESET_FOLDER = Path(__file__).with_name("presets")
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESET_FOLDER.glob("*.yaml"))
+
+
+def load_array(array: ArraySpec, *, channels: Sequence[int] | None = None) -> MicArray:
+    """The array of a preset's name, a YAML file, an ODAS .cfg file, or positions (mics, 3) in metres.
+
+    `channels` overrides which device channel carries each microphone; audio may then have any further ones.
+    """
+    if isinstance(array, str | PathLike):
+        array = _load_named(array)
+    elif not isinstance(array, MicArray):
+        microphones = checked_positions(array)
+        array = MicArray(microphones, tuple(range(len(microphones))), len(microphones))
+    if channels is None:
+        return array
+    return replace(array, channels=channels, device_channels=None)  # type: ignore[arg-type]
+
+
+def _load_named(name: str | PathLike[str]) -> MicArray:
+    # Imported here, so that callers with positions do not wait for PyYAML.
+    from ssl_bnp.arrays.odas_format import read_odas
+    from ssl_bnp.arrays.yaml_format import read_array
+    from ssl_bnp.files.yaml_fields import folded, suggestion
+
+    if isinstance(name, str) and folded(name) in preset_names():
+        return read_array(PRESET_FOLDER / f"{folded(name)}.yaml", folded(name))
+    path = user_path(name)
+    if path.suffix.lower() == ".cfg":
+        return read_odas(path)
+    # Unlike pathlib's, this test does not raise for an overlong name.
+    if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1 or os.path.isfile(path):  # noqa: PTH113
+        return read_array(path, path.name)
+    raise InputError(f"no preset or file is called {str(name)!r:.80}; {suggestion(str(name), preset_names())}")

@@ -1,1 +1,0 @@
-"""A direction for each time-frequency bin."""

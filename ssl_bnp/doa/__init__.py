@@ -1,0 +1,1 @@
+"""A direction of arrival (DOA) for each time-frequency bin."""

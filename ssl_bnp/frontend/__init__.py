@@ -1,0 +1,1 @@
+"""What every method needs first: the STFT, channel health and the noise floor."""

@@ -1,0 +1,18 @@
+"""One power spectrum for the whole array."""
+
+import numpy as np
+
+
+def total_power(stft: np.ndarray) -> np.ndarray:
+    """The sum of the power spectra of `stft` (mics, frames, bins)."""
+    return np.add.reduce(np.square(np.abs(stft)))
+
+
+def array_power(total: np.ndarray, stft: np.ndarray, in_phase: np.ndarray) -> np.ndarray:
+    """The power (frames, bins) of `stft`, whose `total_power` is given.
+
+    Where the microphones hear a wave `in_phase` (a share for each bin), adding their signals lowers
+    their own noise; elsewhere it would cancel the wave, so their powers are added.
+    """
+    summed = np.square(np.abs(np.add.reduce(stft)))
+    return total + in_phase * (summed / len(stft) - total)

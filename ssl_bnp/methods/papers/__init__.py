@@ -1,0 +1,1 @@
+"""What the two papers' methods share once every bin has a DOA."""

@@ -1,0 +1,1 @@
+"""Lasting ids for the candidates of any method."""

@@ -1,1 +1,0 @@
-"""How far each bin's direction can be trusted."""
