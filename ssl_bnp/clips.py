@@ -40,15 +40,16 @@ def localize(
         for start in range(0, signals.shape[1], size):
             # The last step is filled up from the clip's start: silence would pass for the noise floor.
             spectra = front_end(signals.take(np.arange(start, start + size), 1, mode="wrap"))
-            ever_dropped.update(front_end.dropped)
+            ever_dropped.update(front_end.status.dropped)
             if spectra:
                 yield spectra
 
     evidence = create_method(method, mic_array.microphones, sample_rate).clip(steps())
-    talkers = [c for c in evidence.candidates if c.confidence >= min_confidence]
+    status = front_end.status
+    talkers = [c for c in evidence.candidates if c.confidence >= min_confidence and not status.fault]
     speakers = tuple(
         Speaker(number, True, c.azimuth, c.azimuth_std, c.elevation, c.elevation_std, c.confidence, seconds)
         for number, c in enumerate(sorted(talkers, key=lambda c: -c.strength), 1)
     )
-    dropped = tuple(mic_array.channels[index] for index in sorted(ever_dropped))
-    return Result(seconds, speakers, dropped, evidence.observations)
+    dropped, inverted = mic_array.channels_of(sorted(ever_dropped)), mic_array.channels_of(status.inverted)
+    return Result(seconds, speakers, dropped, evidence.observations, inverted, status.fault)

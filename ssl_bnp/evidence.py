@@ -28,6 +28,8 @@ class Candidate:
     elevation: float = math.nan
     elevation_std: float = math.nan
     step_std: float | None = None  # of `azimuth`, by what this step of a stream adds to the earlier ones
+    # That a talker of their own is there, by all that was heard: enough for an id. None if the method cannot tell.
+    existence: float | None = None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ssl_bnp.frontend.front_end import FrontEnd
 from ssl_bnp.frontend.samples import microphone_signals
 from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.methods import create_method
-from ssl_bnp.results import Result
+from ssl_bnp.results import Result, Speaker
 from ssl_bnp.settings import HOLD_TIME, METHOD, MIN_CONFIDENCE, SAMPLE_RATE
 from ssl_bnp.tracking.orientation import Sectors, rotation_matrix, twist
 from ssl_bnp.tracking.tracker import Tracker
@@ -50,16 +50,16 @@ class Localizer:
 
     def reset(self) -> None:
         """Start a new stream at time zero. Its talkers get new ids."""
+        self._front_end = FrontEnd(self.array.microphones, self.sample_rate)
         self._restart()
         self._tracker.clear()
         self._filled = self._position = 0
         self._muted_until = self._heading = 0.0
         self._orientation: np.ndarray | None = None
         self._last_orientation: np.ndarray | None = None
-        self._dropped: tuple[int, ...] = ()
 
     def _restart(self) -> None:
-        self._front_end = FrontEnd(self.array.microphones, self.sample_rate)
+        self._front_end.restart()
         self._method = create_method(self._method_name, self.array.microphones, self.sample_rate)
         self._stale = False
 
@@ -105,7 +105,7 @@ class Localizer:
         turn = self._follow_turn()
         if self._position - self._step.shape[1] < self._muted_until:
             self._stale = True
-            return Result(time, self._tracker.update(time, (), muted=True), self._dropped)
+            return self._result(time, self._tracker.update(time, (), muted=True), None)
         if self._stale:
             self._restart()
         spectra = self._front_end(self._step)
@@ -113,9 +113,16 @@ class Localizer:
         evidence = self._method.step(spectra, wrap(self._heading - turn / 2)) if spectra else NOBODY
         if self._heading:
             evidence = _turned(evidence, -self._heading)
-        self._dropped = tuple(self.array.channels[index] for index in self._front_end.dropped)
+        if self._front_end.status.fault:
+            self._tracker.clear()  # their directions were wrong
         candidates = [each for each in evidence.candidates if each.azimuth not in self._ignored]
-        return Result(time, self._tracker.update(time, candidates), self._dropped, evidence.observations)
+        return self._result(time, self._tracker.update(time, candidates), evidence.observations)
+
+    def _result(self, time: float, speakers: tuple[Speaker, ...], observations: Observations | None) -> Result:
+        status, channels_of = self._front_end.status, self.array.channels_of
+        return Result(
+            time, speakers, channels_of(status.dropped), observations, channels_of(status.inverted), status.fault
+        )
 
     def _follow_turn(self) -> float:
         """How far the array has turned about its z since the last step."""

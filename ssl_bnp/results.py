@@ -33,8 +33,10 @@ class Result:
 
     time: float  # of the end of the newest audio used, gaps included
     speakers: tuple[Speaker, ...]
-    dropped_channels: tuple[int, ...] = ()  # device channels left out as dead, stuck or copied
+    dropped_channels: tuple[int, ...] = ()  # device channels left out as dead, stuck, hissing or copied
     observations: Observations | None = field(default=None, repr=False, compare=False)  # the newest bins
+    inverted_channels: tuple[int, ...] = ()  # device channels whose polarity was found reversed, and mended
+    fault: str = ""  # why nobody can be reported, if the array is miswired or wrongly described
 
     @property
     def count(self) -> int:

@@ -1,5 +1,6 @@
 """Where the microphones are, and which device channels carry them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +37,10 @@ class MicArray:
     def least_channels(self) -> int:
         """How many channels to take from a device."""
         return self.device_channels or max(self.channels) + 1
+
+    def channels_of(self, microphones: Iterable[int]) -> tuple[int, ...]:
+        """The device channels of the microphones with these indices."""
+        return tuple(self.channels[index] for index in microphones)
 
     def _checked_channels(self) -> tuple[int, ...]:
         given = np.array(self.channels, object)

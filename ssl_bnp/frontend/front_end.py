@@ -24,19 +24,33 @@ class Spectra:
     levels: Levels
 
 
+@dataclass(frozen=True)
+class ArrayStatus:
+    """What is wrong with the hardware. Microphones are counted from 0, in the array's order."""
+
+    dropped: tuple[int, ...] = ()
+    inverted: tuple[int, ...] = ()
+    fault: str = ""  # why the array can give no directions
+
+
 class FrontEnd:
     """Follows one stream, a step at a time."""
 
     def __init__(self, microphones: np.ndarray, sample_rate: float) -> None:
         self._microphones = microphones
-        self._stft, self._health, self._noise_floor = Stft(sample_rate), ChannelHealth(microphones), NoiseFloor()
+        self._sample_rate, self._health = sample_rate, ChannelHealth(microphones)
+        self.restart()
         self._steps = 0
         self._dimensions = level_dimensions(microphones)
         self._use(self._health.working)
 
+    def restart(self) -> None:
+        """The next step does not follow the last one. What is known of the hardware stays."""
+        self._stft, self._noise_floor = Stft(self._sample_rate), NoiseFloor()
+
     def _use(self, working: tuple[bool, ...]) -> None:
         self._working = working
-        self.dropped = tuple(index for index, works in enumerate(working) if not works)
+        self.status = ArrayStatus(tuple(index for index, works in enumerate(working) if not works))
         in_use = self._microphones[list(working)]
         # A line that is left of a wider array would report those behind it in front.
         self._usable = len(in_use) >= 2 and level_dimensions(in_use) >= self._dimensions
@@ -56,7 +70,7 @@ class FrontEnd:
         if not self._usable:
             return None
         gains = self._health.gains
-        if self.dropped:
+        if self.status.dropped:
             stft, gains = stft[list(self._working)], gains[list(self._working)]
         total = total_power(stft)
         return Spectra(self._working, stft, gains, total, self._noise_floor(array_power(total, stft, self._in_phase)))
