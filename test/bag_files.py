@@ -4,7 +4,7 @@ import numpy as np
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from ssl_bnp.io.messages import typestore
-from ssl_bnp.io.pcm import INFO_TYPE, SECOND
+from ssl_bnp.io.pcm import INFO_TYPE, NAOQI_TYPE, SECOND
 
 START = 1_700_000_000 * SECOND
 SIZE, PERIOD = 512, 32_000_000  # samples and nanoseconds in a frame
@@ -36,6 +36,7 @@ def audio_records(audio, msgtype, topic="/audio"):
                 channels,
                 block.ravel() / np.float32(2**15),
             ),
+            NAOQI_TYPE: (header(stamp + PERIOD), 16000, np.arange(channels, dtype=np.uint8), octets.view("<i2")),
             "audio_common_msgs/msg/AudioData": (octets,),
             "audio_common_msgs/msg/AudioDataStamped": (
                 header(stamp),

@@ -4,7 +4,7 @@ from types import SimpleNamespace as Message
 import numpy as np
 import pytest
 
-from ssl_bnp import InputError
+from ssl_bnp import InputError, load_array
 from ssl_bnp.io.pcm import MAX_FRAME_VALUES, SECOND, Decoder
 
 
@@ -33,6 +33,21 @@ def utils(data, sample_format, count=1):
         frame_sample_count=count,
         data=data,
     )
+
+
+def naoqi(data, channel_map):
+    return Message(header=header(5), frequency=48000, channel_map=array("B", channel_map), data=array("h", data))
+
+
+@pytest.mark.parametrize("channel_map", [(3, 5, 0, 2), (0, 2, 3, 5), (5, 0, 2, 3)])
+def test_peppers_channels_reach_the_presets_microphones(channel_map):
+    """The message's constants name front left 0, front right 2, rear left 3 and rear right 5."""
+    quadrants = {0: [1, 1], 2: [1, -1], 3: [-1, 1], 5: [-1, -1]}
+    frame = Decoder().decode(naoqi([place * 2**10 for place in channel_map] * 4800, channel_map), 0)
+    pepper = load_array("pepper")
+    places = frame.samples[-1, list(pepper.channels)] * 2**5
+    assert [quadrants[place] for place in places] == np.sign(pepper.microphones[:, :2]).tolist()
+    assert (frame.sample_rate, frame.end_stamp, len(frame.samples)) == (48000, 5 * SECOND, 4800)
 
 
 def test_our_frames_are_interleaved():
@@ -98,6 +113,8 @@ def test_a_header_that_nobody_fills_in_counts_as_no_stamp():
         (Decoder(), utils(bytes(40), "signed_16", 11), "says 11"),
         (Decoder(), ours([0.0] * 7), "7 values"),
         (Decoder(), ours([]), "0 values"),
+        (Decoder(), naoqi([0] * 7, [3, 5, 0, 2]), "7 values"),
+        (Decoder(), naoqi([0] * 8, []), "0 channels"),
         (Decoder(), ours(channels=0), "0 channels"),
         (Decoder(), ours(sample_rate=0), "sample_rate"),
         (Decoder(), ours(np.empty(MAX_FRAME_VALUES + 2, np.float32)), "limit"),

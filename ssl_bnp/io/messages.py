@@ -6,7 +6,7 @@ from pathlib import Path
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from ssl_bnp.io.pcm import INFO_TYPE
+from ssl_bnp.io.pcm import INFO_TYPE, NAOQI_TYPE
 
 SPEAKERS_TYPE = "ssl_bnp/msg/SpeakerArray"
 
@@ -21,6 +21,7 @@ _FOREIGN_FIELDS = {
     INFO_TYPE: ("uint8 channels, uint32 sample_rate, string sample_format, uint32 bitrate, string coding_format"),
     "audio_utils/msg/AudioFrame": _AUDIO_UTILS_FRAME,
     "audio_utils_msgs/msg/AudioFrame": _AUDIO_UTILS_FRAME,
+    NAOQI_TYPE: "std_msgs/Header header, uint16 frequency, uint8[] channel_map, int16[] data",
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ssl_bnp.arrays.geometry import MAX_CHANNELS
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.sample_formats import SampleFormat
 from ssl_bnp.settings import SAMPLE_RATE
 
 SECOND = 10**9  # stamps are whole nanoseconds
@@ -14,14 +15,19 @@ MAX_FRAME_VALUES = 2**22  # samples of all channels: 5 s of 16 channels at 48 kH
 
 FRAME_TYPE = "ssl_bnp/msg/AudioFrame"
 INFO_TYPE = "audio_common_msgs/msg/AudioInfo"
+NAOQI_TYPE = "naoqi_bridge_msgs/msg/AudioBuffer"
 # Where a bag has several, the first is the best.
 AUDIO_TYPES = (
     FRAME_TYPE,
     "audio_utils_msgs/msg/AudioFrame",
     "audio_utils/msg/AudioFrame",
+    NAOQI_TYPE,
     "audio_common_msgs/msg/AudioDataStamped",
     "audio_common_msgs/msg/AudioData",
 )
+# The `channel_map`s that naoqi_driver sends: rear left, rear right, front left and front right, as in the pepper
+# preset; and for older NAO heads left, right, front and rear.
+_NAOQI_ORDERS = ((3, 5, 0, 2), (0, 2, 1, 4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,43 +47,21 @@ class Frame:
         return self.stamp + len(self.samples) * SECOND // self.sample_rate
 
 
-@dataclass(frozen=True)
-class _Encoding:
-    kind: str  # NumPy's letter
-    bits: int
-    width: int  # bytes a sample; padding is on the most significant side
-    big_endian: bool = False
-
-    def decode(self, data: Any) -> np.ndarray:
-        if len(data) % self.width:
-            raise InputError(f"a frame of {len(data)} bytes cannot hold samples of {self.width} bytes")
-        octets = np.frombuffer(data, np.uint8).reshape(-1, self.width)
-        if self.big_endian:
-            octets = octets[:, ::-1]
-        if self.kind == "f":
-            return np.ascontiguousarray(octets).view(f"<f{self.width}").ravel()
-        words = np.zeros((len(octets), 4), np.uint8)
-        words[:, 4 - self.bits // 8 :] = octets[:, : self.bits // 8]
-        if self.kind == "u":
-            words[:, 3] ^= 0x80
-        return words.view("<i4").ravel().astype(np.float32) * np.float32(2.0**-31)
-
-
-def _encodings() -> dict[str, _Encoding]:
+def _encodings() -> dict[str, SampleFormat]:
     """By their names in GStreamer, which audio_common passes on, and in audio_utils."""
-    table = {"FLOAT": _Encoding("f", 32, 4), "DOUBLE": _Encoding("f", 64, 8)}
+    table = {"FLOAT": SampleFormat("f", 32, 4), "DOUBLE": SampleFormat("f", 64, 8)}
     for order, big in (("LE", False), ("BE", True)):
-        table |= {f"F{bits}{order}": _Encoding("f", bits, bits // 8, big) for bits in (32, 64)}
+        table |= {f"F{bits}{order}": SampleFormat("f", bits, bits // 8, big) for bits in (32, 64)}
     for kind, word in (("i", "SIGNED"), ("u", "UNSIGNED")):
-        table[f"{word}_8"] = table[f"{word[0]}8"] = _Encoding(kind, 8, 1)
+        table[f"{word}_8"] = table[f"{word[0]}8"] = SampleFormat(kind, 8, 1)
         for size, short, bits, width in (
             ("16", "16", 16, 2),
             ("24", "24", 24, 3),
             ("PADDED_24", "24_32", 24, 4),
             ("32", "32", 32, 4),
         ):
-            table[f"{word}_{size}"] = table[f"{word[0]}{short}LE"] = _Encoding(kind, bits, width)
-            table[f"{word[0]}{short}BE"] = _Encoding(kind, bits, width, True)
+            table[f"{word}_{size}"] = table[f"{word[0]}{short}LE"] = SampleFormat(kind, bits, width)
+            table[f"{word[0]}{short}BE"] = SampleFormat(kind, bits, width, True)
     return table
 
 
@@ -102,6 +86,16 @@ def _samples(data: Any, sample_format: str | None, channels: int) -> np.ndarray:
     if count == 0 or count % channels:
         raise InputError(f"a frame of {count} values does not fill {channels} channels")
     return (encoding.decode(data) if encoding else np.asarray(data, np.float32)).reshape(-1, channels)
+
+
+def _naoqi_samples(message: Any) -> np.ndarray:
+    """In the driver's order, whatever order `channel_map` says that they came in."""
+    places = [int(place) for place in message.channel_map]
+    samples = _samples(np.asarray(message.data, "<i2").tobytes(), "S16LE", len(places))
+    for order in _NAOQI_ORDERS:
+        if sorted(order) == sorted(places):
+            return samples.take([places.index(place) for place in order], axis=1)
+    return samples
 
 
 def _stamp(header: Any) -> int:
@@ -133,6 +127,9 @@ class Decoder:
             if len(samples) != message.frame_sample_count:
                 raise InputError(f"a frame holds {len(samples)} samples but says {message.frame_sample_count}")
             lead = len(samples)  # audio_utils stamps the end of a frame
+        elif hasattr(message, "channel_map"):
+            samples, rate = _naoqi_samples(message), int(message.frequency)
+            lead = len(samples)  # naoqi_driver stamps a buffer as it arrives from the robot
         else:
             samples, rate = self._described(getattr(message, "audio", message)), self.info.sample_rate
         SAMPLE_RATE.check(rate)
