@@ -17,6 +17,7 @@ from ssl_bnp.diagnosis.checkup import Take
 from ssl_bnp.diagnosis.waves import dimensions
 from ssl_bnp.errors import InputError
 from ssl_bnp.io.devices import Input
+from ssl_bnp.io.outputs import whole_output
 from ssl_bnp.settings import Setting
 
 SECONDS = Setting("seconds", 5.0, "how much speech to take from each side", "s", limits=(2.0, 60.0))
@@ -54,7 +55,8 @@ def run(args: argparse.Namespace) -> None:
     result = calibrate(array, front, left)
     changes = _changes(result)
     calibrated = replace(result.array, source=f"ssl-bnp calibrate, from {array.name}: {changes}.")
-    output.write_text(array_yaml(calibrated), "utf-8")
+    with whole_output(output) as draft:
+        draft.write_text(array_yaml(calibrated), "utf-8")
     print(f"\n{drawing(load_array(output))}\n\nAgainst {array.name}: {changes}.")
     skew = abs(math.degrees(result.skew))
     print(f"The delays fit within {1000 * result.miss:.1f} mm. The takes were {skew:.0f} degrees off square.")

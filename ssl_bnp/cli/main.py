@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from ssl_bnp.cli.interrupts import orderly_termination
 from ssl_bnp.errors import InputError
 
 COMMANDS = {
@@ -58,7 +59,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names may hold what the locale cannot show
     try:
-        return _run(sys.argv[1:] if arguments is None else arguments)
+        with orderly_termination():
+            return _run(sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
         return _fail(str(error))
     except ModuleNotFoundError as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ssl_bnp.cli.options import add_overwrite_option, add_setting, check_output
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.outputs import whole_output
 from ssl_bnp.settings import Setting
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -46,5 +47,6 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"cannot write the page {page} and the folder {folder}; choose another name")
     voices = read_speech(args.speech, args.seed)
     outcome = run_experiments(voices, trials=args.trials, seed=args.seed, processes=args.jobs)
-    write_report(outcome, page, folder, args.credit)
+    with whole_output(page) as page_draft, whole_output(folder) as folder_draft:
+        write_report(outcome, page_draft, folder_draft, args.credit)
     print(f"Wrote {page}, with its figures and scores.csv in {folder}")

@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import soundfile
@@ -14,6 +13,7 @@ from ssl_bnp.errors import InputError
 from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.io.frames import StampedResult
 from ssl_bnp.io.labels import labels_beside, write_labels
+from ssl_bnp.io.outputs import whole_output
 from ssl_bnp.io.pcm import SECOND, Frame
 from ssl_bnp.io.sound_streams import sound_error
 from ssl_bnp.simulation.scenes import load_scene, shipped_scenes
@@ -51,11 +51,12 @@ def run(args: argparse.Namespace) -> None:
     check_output(output, args.overwrite, inputs)
     truth = check_output(labels_beside(output), args.overwrite, inputs)
     simulator = Simulator(scene)
-    if is_bag:
-        _write_bag(simulator, output, overwrite=args.overwrite, mcap=args.mcap)
-    else:
-        _write_audio(simulator, output)
-    write_labels(truth, simulator.labels())
+    with whole_output(truth) as draft:
+        write_labels(draft, simulator.labels())
+        if is_bag:
+            _write_bag(simulator, output, overwrite=args.overwrite, mcap=args.mcap)
+        else:
+            _write_audio(simulator, output)
     layout = f"{scene.duration:g} s, {simulator.channels} channels, {scene.sample_rate} Hz"
     print(f"Wrote {output} ({layout}) and {truth}")
 
@@ -72,16 +73,14 @@ def _write_audio(simulator: Simulator, path: Path) -> None:
         raise InputError(f"FLAC holds up to {_FLAC_CHANNELS} channels, not {simulator.channels}; write a .wav file")
     if container == "WAV" and 3 * simulator.samples * simulator.channels > _WAV_BYTES:
         container = "RF64"
-    # Written aside, so that an interrupted run leaves no half of a file and destroys no old one.
-    with TemporaryDirectory(prefix=".audio-", dir=path.parent) as folder:
-        scratch, rate = Path(folder, path.name), simulator.scene.sample_rate
+    rate = simulator.scene.sample_rate
+    with whole_output(path) as draft:
         try:
-            with soundfile.SoundFile(scratch, "w", rate, simulator.channels, "PCM_24", format=container) as file:
+            with soundfile.SoundFile(draft, "w", rate, simulator.channels, "PCM_24", format=container) as file:
                 for block in _blocks(simulator):
                     file.write(block)
         except RuntimeError as error:
             raise InputError(f"cannot write {path}: {sound_error(error)}") from error
-        scratch.replace(path)
 
 
 def _write_bag(simulator: Simulator, path: Path, *, overwrite: bool, mcap: bool) -> None:

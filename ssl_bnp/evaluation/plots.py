@@ -12,6 +12,7 @@ from ssl_bnp.angles import wrap
 from ssl_bnp.clustering.igmm import Mixture, Prior, fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, CELLS, histogram, nearest_first, peak_cells, smooth
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.outputs import whole_output
 from ssl_bnp.results import Result
 
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -65,10 +66,9 @@ class Plot:
         return figure
 
     def save(self) -> None:
-        try:
-            self.figure().savefig(self.path, dpi=120, bbox_inches="tight", pad_inches=0.15)
-        except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}") from error
+        figure = self.figure()
+        with whole_output(self.path) as draft:
+            figure.savefig(draft, dpi=120, bbox_inches="tight", pad_inches=0.15)
 
     def _draw_timeline(self, axes: Axes) -> None:
         used = int(self._time / self._column_seconds) + 1

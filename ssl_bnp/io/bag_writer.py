@@ -1,10 +1,10 @@
 """New bags of audio and speakers, written without ROS."""
 
-import shutil
-from contextlib import ExitStack
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from ssl_bnp.io.bag_storage import check_sqlite_path
 from ssl_bnp.io.bags import STORAGE_SUFFIXES
 from ssl_bnp.io.frames import StampedResult
 from ssl_bnp.io.messages import SPEAKERS_TYPE, typestore
+from ssl_bnp.io.outputs import whole_output, write_error
 from ssl_bnp.io.pcm import FRAME_TYPE, SECOND, Frame
 
 
@@ -37,24 +38,16 @@ class BagWriter:
 
     def __enter__(self) -> "BagWriter":
         with ExitStack() as stack:
-            try:
-                scratch = stack.enter_context(TemporaryDirectory(prefix=".bag-", dir=self.path.parent))
-            except OSError as error:
-                raise InputError(f"cannot write {self.path}: {error.strerror}") from error
+            stack.enter_context(self._writing())
+            draft = stack.enter_context(whole_output(self.path, replace_folder=True))
             # Humble cannot read the QoS lists of version 9.
-            self._writer = Writer(Path(scratch, self.path.name), version=8, storage_plugin=self._storage)
-            self._writer.open()
-            self._scratch = stack.pop_all()
+            self._writer = stack.enter_context(Writer(draft, version=8, storage_plugin=self._storage))
+            stack.push(self._check_before_replacing)
+            self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *exception: Any) -> None:
-        with self._scratch:
-            self._writer.__exit__(*exception)
-            if exception[0] is None:
-                self._check_target()
-                if self.path.exists():
-                    shutil.rmtree(self.path)
-                self._writer.path.rename(self.path)
+        self._stack.__exit__(*exception)
 
     def write_audio(self, frame: Frame, topic: str = "/audio") -> None:
         """Recorded at the frame's end, when a capture node would send it."""
@@ -93,6 +86,18 @@ class BagWriter:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(topic, msgtype, typestore=self._types)
         self._writer.write(self._connections[topic], max(time, 0), self._types.serialize_cdr(message, msgtype))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise write_error(self.path, error) from error
+
+    def _check_before_replacing(self, failure: object, *details: object) -> None:
+        """The path may have changed while the bag was written."""
+        if failure is None:
+            self._check_target()
 
     def _check_target(self) -> None:
         if not self.path.exists() and not self.path.is_symlink():

@@ -124,7 +124,7 @@ def _write_csv(outcome: Outcome, path: Path) -> None:
 
 
 def write_report(outcome: Outcome, page: Path, folder: Path, credit: str) -> None:
-    """`folder` lies beside `page`. `credit` says whose speech was used."""
+    """The page links to `folder` as if that lay beside it. `credit` says whose speech was used."""
     folder.mkdir(exist_ok=True)
     _write_csv(outcome, folder / "scores.csv")
     sweeps = {}
