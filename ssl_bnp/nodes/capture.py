@@ -7,8 +7,9 @@ from ssl_bnp.io.audio_files import AudioFile
 from ssl_bnp.io.capture import Capture
 from ssl_bnp.io.devices import choose_input, list_devices
 from ssl_bnp.io.pcm import SECOND
-from ssl_bnp.nodes.base import TICKS_A_SECOND, Values, run
-from ssl_bnp.nodes.parameters import chosen_array
+from ssl_bnp.nodes.base import TICKS_A_SECOND
+from ssl_bnp.nodes.life_cycle import run
+from ssl_bnp.nodes.parameters import Values, chosen_array
 from ssl_bnp.nodes.sample_clock import SampleClock
 from ssl_bnp.nodes.source import SourceNode
 from ssl_bnp.settings import SAMPLE_RATE
@@ -45,17 +46,17 @@ class CaptureNode(SourceNode):
                     self.flush()
                     return
             except InputError as error:
-                self.report(str(error), error=True)
+                self.diagnostics.report(str(error), error=True)
                 self.stopping.wait(RETRY)
 
     def tick(self) -> None:
         super().tick()
         self._ticks_waited = 0 if self.values["file"] else self._ticks_waited + 1
         if self._ticks_waited > GIVE_UP * TICKS_A_SECOND:
-            self.report("PortAudio still hangs: ending, so that a new process can try", error=True)
+            self.diagnostics.report("PortAudio still hangs: ending, so that a new process can try", error=True)
             self.stopping.set()
         elif self._ticks_waited > HANGS * TICKS_A_SECOND:
-            self.report("no audio: PortAudio hangs on the device", error=True)
+            self.diagnostics.report("no audio: PortAudio hangs on the device", error=True)
 
     def figures(self) -> Values:
         return super().figures() | {"overflows": self._overflows}
@@ -95,7 +96,7 @@ class CaptureNode(SourceNode):
             observed = round((block.time - time.monotonic()) * SECOND) + self.now()
             if block.overflowed:
                 self._overflows += 1
-                self.report("the device's buffer overflowed: the CPU is too busy")
+                self.diagnostics.report("the device's buffer overflowed: the CPU is too busy")
                 lost += clock.missing(block.first_sample + lost, observed)
             first_sample = block.first_sample + lost
             self.send(block.samples, rate, first_sample, clock.stamp(first_sample, observed))

@@ -20,12 +20,13 @@ from ssl_bnp.io.pcm import AUDIO_TYPES, INFO_TYPE, Frame
 from ssl_bnp.msg import SpeakerArray
 from ssl_bnp.nodes import topics
 from ssl_bnp.nodes.backlog import Backlog
-from ssl_bnp.nodes.base import BaseNode, Values, run
+from ssl_bnp.nodes.base import BaseNode
 from ssl_bnp.nodes.channel_watch import ChannelWatch
 from ssl_bnp.nodes.conversions import array_of, pose_message, speakers_message
 from ssl_bnp.nodes.inlet import Inlet
+from ssl_bnp.nodes.life_cycle import run
 from ssl_bnp.nodes.markers import markers_message
-from ssl_bnp.nodes.parameters import chosen_array, localizer_options
+from ssl_bnp.nodes.parameters import Values, chosen_array, localizer_options
 from ssl_bnp.nodes.turning import Turning
 
 PATIENCE = 5.0  # s without an array or audio before that is a problem
@@ -94,7 +95,7 @@ class LocalizationNode(BaseNode):
             self.configure(self.values)
         except InputError as error:
             self._refused = True
-            self.report(str(error), error=True)
+            self.diagnostics.report(str(error), error=True)
 
     def _on_geometry(self, message: String) -> None:
         if message != self._announced:
@@ -131,7 +132,7 @@ class LocalizationNode(BaseNode):
                 raise InputError("the message is damaged")
             frame = self._stream.decode(message, self.now())
         except InputError as error:
-            self.report(f"bad audio: {error}", error=True)
+            self.diagnostics.report(f"bad audio: {error}", error=True)
             return
         self._backlog.put((frame, self._robot_speaks or self._paused), frame.samples.nbytes)
 
@@ -140,7 +141,7 @@ class LocalizationNode(BaseNode):
             self._try_to_configure()  # the array's file may have been mended
         elif time.monotonic() - self._heard > PATIENCE:
             absent = f"no audio on {self._audio.name}" if self._audio else "no array is known: set array"
-            self.report(absent)
+            self.diagnostics.report(absent)
         try:
             if self._audio and self._audio.match():
                 if self._info is None and self._audio.type_name.startswith("audio_common"):
@@ -150,7 +151,7 @@ class LocalizationNode(BaseNode):
                     self._info.match()
                 self._publish_done()
         except InputError as error:
-            self.report(str(error), error=True)
+            self.diagnostics.report(str(error), error=True)
 
     def work(self) -> None:
         while not self.stopping.is_set():
@@ -166,13 +167,13 @@ class LocalizationNode(BaseNode):
             try:
                 orientation = self._turning.orientation(fixed_frame, frame, arrival)
             except InputError as error:
-                self.report(f"no orientation in {fixed_frame}, so the array is taken to be still: {error}")
+                self.diagnostics.report(f"no orientation in {fixed_frame}, so the array is taken to be still: {error}")
         try:
             with self._lock:
                 results = self._stream.push(frame, orientation=orientation, muted=muted)
                 watch = self._watch
         except InputError as error:
-            self.report(f"bad audio: {error}", error=True)
+            self.diagnostics.report(f"bad audio: {error}", error=True)
             return
         for stamped in results:
             self._publish(stamped)
@@ -199,17 +200,17 @@ class LocalizationNode(BaseNode):
             return {}
         counters = self._stream.counters
         if self._backlog.dropped > counters.dropped:
-            self.report(f"the CPU is behind: {self._backlog.dropped - counters.dropped} frames dropped")
+            self.diagnostics.report(f"the CPU is behind: {self._backlog.dropped - counters.dropped} frames dropped")
         elif counters.lost > self._lost:
-            self.report(f"{counters.lost - self._lost} frames were lost on their way here")
+            self.diagnostics.report(f"{counters.lost - self._lost} frames were lost on their way here")
         counters.dropped, self._lost = self._backlog.dropped, counters.lost
         faults = self._watch.take_faults()
         for fault, channels in faults.items():
             if channels:
-                self.report(f"{fault} channels: {channels}")
+                self.diagnostics.report(f"{fault} channels: {channels}")
         median, worst = np.percentile(self._latencies.copy() or [np.nan], [50, 99]) * 1000
         return {
-            "frame_rate": self.frame_rate(counters.received),
+            "frame_rate": self.diagnostics.frame_rate(counters.received),
             **{f"frames_{name}": count for name, count in asdict(counters).items() if name != "restarts"},
             "restarts": counters.restarts,
             "latency_median_ms": round(median, 2),

@@ -9,6 +9,8 @@ from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.errors import InputError
 from ssl_bnp.settings import LOCALIZER_SETTINGS, SAMPLE_RATE, Setting
 
+Values = dict[str, Any]
+
 ARRAY = Setting("array", "", "a preset (see `ssl-bnp arrays`), a YAML file or an ODAS .cfg file")
 CHANNELS = Setting("channels", [], "the channel of each microphone, from 0, in place of the array's own")
 DEVICE = Setting("device", "", "part of an input's name, or its number (see `ssl-bnp devices`)")

@@ -14,8 +14,10 @@ from ssl_bnp.io.frames import Counters
 from ssl_bnp.io.pcm import SECOND
 from ssl_bnp.msg import AudioFrame
 from ssl_bnp.nodes import topics
-from ssl_bnp.nodes.base import BaseNode, Values, run
+from ssl_bnp.nodes.base import BaseNode
 from ssl_bnp.nodes.conversions import audio_message, time_message
+from ssl_bnp.nodes.life_cycle import run
+from ssl_bnp.nodes.parameters import Values
 
 IN_FLIGHT = 4  # frames; more of the largest would overrun Fast DDS's shared memory
 PATIENCE = 5.0  # s
@@ -53,7 +55,7 @@ class ReplayNode(BaseNode):
         with self._progress:
             while not self._progress.wait_for(condition, 0.1) and not self.stopping.is_set():
                 if time.monotonic() - start > PATIENCE:
-                    self.report("waiting for the localization node")
+                    self.diagnostics.report("waiting for the localization node")
         return not self.stopping.is_set()
 
     def _wait_for_results(self, in_flight: int = 0) -> bool:
@@ -72,7 +74,7 @@ class ReplayNode(BaseNode):
                 if not (self._play(bag) and self._wait_for_results()):
                     return
                 for line in bag.problems(Counters()):
-                    self.report(line)
+                    self.diagnostics.report(line)
             passes += 1
         self.get_logger().info(f"played {self._sent} frames of {bag.topic}")
 
@@ -96,7 +98,7 @@ class ReplayNode(BaseNode):
         return True
 
     def figures(self) -> Values:
-        return {"frame_rate": self.frame_rate(self._sent), "frames_sent": self._sent}
+        return {"frame_rate": self.diagnostics.frame_rate(self._sent), "frames_sent": self._sent}
 
 
 def main() -> int:

@@ -5,8 +5,8 @@ from visualization_msgs.msg import MarkerArray
 from ssl_bnp.io.frames import StampedResult
 from ssl_bnp.msg import SpeakerArray
 from ssl_bnp.nodes import topics
-from ssl_bnp.nodes.base import run
 from ssl_bnp.nodes.conversions import speakers_message
+from ssl_bnp.nodes.life_cycle import run
 from ssl_bnp.nodes.markers import markers_message
 from ssl_bnp.nodes.source import SourceNode
 from ssl_bnp.simulation.scenes import load_scene

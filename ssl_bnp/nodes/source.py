@@ -14,8 +14,9 @@ from ssl_bnp.io.bags import MONO_TOPIC
 from ssl_bnp.io.pcm import SECOND, Frame
 from ssl_bnp.msg import AudioFrame
 from ssl_bnp.nodes import topics
-from ssl_bnp.nodes.base import BaseNode, Values
+from ssl_bnp.nodes.base import BaseNode
 from ssl_bnp.nodes.conversions import array_message, audio_message
+from ssl_bnp.nodes.parameters import Values
 
 DEPTH = 16  # frames kept for a subscriber that missed them
 POLL = 0.1  # s
@@ -46,7 +47,7 @@ class SourceNode(BaseNode):
         self._frames += 1
         channel = self.values["mono_channel"]
         if channel >= samples.shape[1]:
-            self.report(f"mono_channel is {channel}, but the audio has only {samples.shape[1]} (from 0)")
+            self.diagnostics.report(f"mono_channel is {channel}, but the audio has only {samples.shape[1]} (from 0)")
         elif channel >= 0:
             self._mono.publish(audio_message(replace(frame, samples=samples[:, [channel]])))
         return frame
@@ -77,11 +78,11 @@ class SourceNode(BaseNode):
 
     def tick(self) -> None:
         if not self.now():
-            self.report("use_sim_time is set, but nothing has come on /clock")
+            self.diagnostics.report("use_sim_time is set, but nothing has come on /clock")
 
     def figures(self) -> Values:
         return {
-            "frame_rate": self.frame_rate(self._frames),
+            "frame_rate": self.diagnostics.frame_rate(self._frames),
             "frames_sent": self._frames,
             "streams": self._streams,
         }

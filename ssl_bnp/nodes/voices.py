@@ -10,7 +10,8 @@ from std_msgs.msg import Bool
 from ssl_bnp.errors import InputError
 from ssl_bnp.msg import SpeakerArray
 from ssl_bnp.nodes import topics
-from ssl_bnp.nodes.base import BaseNode, run
+from ssl_bnp.nodes.base import BaseNode
+from ssl_bnp.nodes.life_cycle import run
 
 NAMESPACE = "/humans/voices"
 STALE = 2.0  # s without results, after which nobody is tracked
