@@ -13,6 +13,8 @@ if missing := [name for name in ("rclpy", "pyroomacoustics") if not find_spec(na
 
 # Before rclpy starts: the tests' traffic stays on this machine, and away from a robot's domain.
 os.environ["ROS_DOMAIN_ID"] = str(30 + secrets.randbelow(50))
+# Humble always checks the types of message fields.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 else:
