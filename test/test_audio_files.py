@@ -1,4 +1,5 @@
 import os
+import struct
 import threading
 
 import numpy as np
@@ -7,7 +8,7 @@ import soundfile
 
 from ssl_bnp import InputError
 from ssl_bnp.io.audio_files import AudioFile
-from ssl_bnp.io.sound_streams import RawFormat
+from ssl_bnp.io.sample_formats import RawFormat
 
 RATE = 16000
 AUDIO = (0.5 * np.sin(np.arange(2 * RATE)[:, None] * [0.05, 0.11, 0.17, 0.23])).astype(np.float32)
@@ -168,3 +169,94 @@ def test_the_start_of_a_raw_pipe_is_kept(tmp_path, samples, size):
     path = pipe(tmp_path, AUDIO[:samples].tobytes())
     with AudioFile(path, raw=RawFormat.parse("FLOAT_LE,16000,4")) as file:
         np.testing.assert_array_equal(np.vstack(list(file.blocks(size))), AUDIO[:samples])
+
+
+SIX = np.hstack([AUDIO, -AUDIO[:, :2]])
+
+
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+@pytest.mark.parametrize("container", ["WAV", "WAVEX", "RF64"])
+def test_a_pipe_gives_the_samples_of_the_file(tmp_path, container, subtype):
+    path = write(tmp_path / "a.wav", SIX, format=container, subtype=subtype)
+    np.testing.assert_array_equal(read(pipe(tmp_path, path.read_bytes())), soundfile.read(path, dtype="float32")[0])
+
+
+@pytest.mark.parametrize(("container", "subtype"), [("OGG", "VORBIS"), ("WAV", "ULAW"), ("AIFF", "PCM_16")])
+def test_a_pipe_that_needs_decoding(tmp_path, container, subtype):
+    path = write(tmp_path / "a", SIX, format=container, subtype=subtype)
+    np.testing.assert_allclose(read(pipe(tmp_path, path.read_bytes())), SIX, atol=0.1)
+
+
+def test_rf64_whose_writer_could_not_seek_back(tmp_path):
+    data = bytearray(write(tmp_path / "a.wav", SIX, format="RF64", subtype="PCM_16").read_bytes())
+    data[20:44] = bytes(24)
+    (tmp_path / "a.wav").write_bytes(data)
+    for source in tmp_path / "a.wav", pipe(tmp_path, data):
+        np.testing.assert_allclose(read(source), SIX, atol=1e-4)
+
+
+def test_compressed_rf64_on_a_pipe_is_refused(tmp_path):
+    with pytest.raises(InputError, match="RF64"):
+        read(pipe(tmp_path, write(tmp_path / "a", SIX, format="RF64", subtype="ULAW").read_bytes()))
+
+
+def test_chunks_around_the_audio_on_a_pipe(tmp_path):
+    data, chunk = write(tmp_path / "a.wav").read_bytes(), b"JUNK" + struct.pack("<I", 40001) + bytes(40002)
+    body = b"WAVE" + chunk + data[12:] + chunk
+    np.testing.assert_allclose(read(pipe(tmp_path, b"RIFF" + struct.pack("<I", len(body)) + body)), AUDIO, atol=1e-4)
+
+
+def edited_ogg(path, old, new):
+    """With the checksum of each page made good."""
+    pages = [bytearray(b"OggS" + page) for page in path.read_bytes().split(b"OggS")[1:]]
+    (page,) = (page for page in pages if old in page)
+    page[:] = page.replace(old, new)
+    page[22:26], checksum = bytes(4), 0
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = checksum << 1 ^ 0x104C11DB7 * (checksum >> 31)
+    page[22:26] = struct.pack("<I", checksum)
+    path.write_bytes(b"".join(pages))
+    return path
+
+
+@pytest.mark.parametrize("channels", range(2, 10))
+def test_ogg_of_an_encoder_that_reorders_surround_sound_is_refused(tmp_path, channels):
+    path = write(tmp_path / "a.ogg", np.tile(AUDIO, 3)[:4000, :channels])
+    assert read(path).shape == (4000, channels)
+    edited_ogg(path, b"libsndfile", b"oggenc 1.4")
+    if channels in (2, 4, 9):
+        assert read(path).shape == (4000, channels)
+    else:
+        for source in path, pipe(tmp_path, path.read_bytes()):
+            with pytest.raises(InputError, match="changes their order"):
+                read(source)
+
+
+@pytest.mark.skipif("OPUS" not in soundfile.available_subtypes("OGG"), reason="this soundfile has no Opus")
+def test_opus_is_read_if_it_names_no_loudspeakers(tmp_path):
+    path = write(tmp_path / "a.ogg", SIX, subtype="OPUS")
+    with pytest.raises(InputError, match="changes their order"):
+        read(path)
+    head = path.read_bytes()[28:46]
+    assert read(edited_ogg(path, head + b"\1", head + b"\xff")).shape == SIX.shape
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("a.m4a", b"\0\0\0\x1cftypM4A "), ("a", b"\x1aE\xdf\xa3"), ("a.aac", b"\xff\xf1"), ("a.wav", b"ID3\4")],
+)
+def test_other_formats_are_to_be_converted_and_never_taken_for_raw_pcm(tmp_path, name, start):
+    (tmp_path / name).write_bytes(start + bytes(9000))
+    with pytest.raises(InputError, match="convert it") as refusal:
+        read(tmp_path / name)
+    assert "raw option" not in str(refusal.value)
+    with pytest.raises(InputError, match=r"has a header.*convert it"):
+        read(tmp_path / name, raw="S16_LE,16000,4")
+
+
+@pytest.mark.parametrize("container", ["AIFF", "AU", "CAF", "W64", "NIST"])
+def test_no_header_is_taken_for_raw_pcm(tmp_path, container):
+    with pytest.raises(InputError, match="has a header"):
+        read(write(tmp_path / "a.raw", format=container), raw="S16_LE,16000,4")

@@ -17,7 +17,7 @@ from ssl_bnp.io.audio_files import AudioFile
 from ssl_bnp.io.bags import AudioBag, is_bag
 from ssl_bnp.io.capture import Block, Capture
 from ssl_bnp.io.devices import Input, channel_shortfall, choose_input, list_devices
-from ssl_bnp.io.sound_streams import RawFormat
+from ssl_bnp.io.sample_formats import RawFormat
 from ssl_bnp.settings import SAMPLE_RATE
 
 LIVE_BLOCK_SECONDS = 0.032

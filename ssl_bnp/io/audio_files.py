@@ -10,7 +10,8 @@ import numpy as np
 
 from ssl_bnp.arrays.geometry import MAX_CHANNELS
 from ssl_bnp.errors import InputError
-from ssl_bnp.io.sound_streams import RawFormat, SoundStream
+from ssl_bnp.io.sample_formats import RawFormat
+from ssl_bnp.io.sound_streams import open_stream
 from ssl_bnp.settings import SAMPLE_RATE
 
 _UNEVEN_SECONDS = 1.0  # by which the files of one recording may differ in length
@@ -25,8 +26,9 @@ class AudioFile:
             raise InputError(f"{len(names)} files are over the limit of {MAX_CHANNELS} channels")
         _check_order(names)
         with ExitStack() as stack:
-            self._files = [SoundStream(name, raw, stack) for name in names]
-            self.name = self._files[0].name + f" with {len(names) - 1} more" * (len(names) > 1)
+            self._files = [open_stream(name, raw, stack) for name in names]
+            self.name = self._files[0].source.name + f" with {len(names) - 1} more" * (len(names) > 1)
+            self.is_pipe = any(file.source.is_pipe for file in self._files)
             self.sample_rate = self._files[0].sample_rate
             self.channels = sum(file.channels for file in self._files)
             lengths = [file.samples for file in self._files if file.samples is not None]
@@ -57,11 +59,11 @@ class AudioFile:
         for file in self._files:
             if file.sample_rate != self.sample_rate:
                 raise InputError(
-                    f"{file.name} is at {file.sample_rate} Hz, but the first file is at {self.sample_rate} Hz"
+                    f"{file.source.name} is at {file.sample_rate} Hz, but the first file is at {self.sample_rate} Hz"
                 )
             if len(self._files) > 1 and file.channels > 2:
                 raise InputError(
-                    f"{file.name} has {file.channels} channels: several files must be the microphones of one "
+                    f"{file.source.name} has {file.channels} channels: several files must be the microphones of one "
                     "recording, so give whole recordings one at a time"
                 )
         if lengths and max(lengths) - min(lengths) > _UNEVEN_SECONDS * self.sample_rate:
