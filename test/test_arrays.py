@@ -33,6 +33,27 @@ general: {
   );
 };
 """
+ACOULAR = """\
+<?xml version="1.1" encoding="utf-8"?><MicArray name="four">
+  <!-- <pos Name="Spare" x="1" y="1" z="1"/> -->
+  <pos Name="Point 4" x="-0.032 " y="0" z="0"/>
+  <pos Name="Point 3" x="0" y="	-32e-3" z="0"/>
+  <pos Name="Point 2" x="0.032" y="0" z="0"/>
+  <pos Name="Point 1" x="0" y="0.032" z="0"/>
+</MicArray>
+"""
+HARK = """\
+<hark_xml version="1.3">
+  <positions type="tsp" coordinate="cartesian"><position x="1" y="0" z="0" id="0"/></positions>
+  <positions type="microphone" frame="0" coordinate="cartesian">
+    <position x="0" y="0.032" z="0" id="3" path=""/>
+    <position x="-0.032" y="0" z="0" id="0" path=""/>
+    <position x="0" y="-0.032" z="0" id="1" path=""/>
+    <position x="0.032" y="0" z="0" id="2" path=""/>
+  </positions>
+  <channels use="0;1;2;3;"/>
+</hark_xml>
+"""
 
 
 def load(tmp_path, content, name="array.yaml"):
@@ -127,6 +148,42 @@ def test_odas_configuration(tmp_path, newline):
 def test_bad_odas_configuration(tmp_path, content, reason):
     with pytest.raises(InputError, match=reason):
         load(tmp_path, content, "odas.cfg")
+
+
+@pytest.mark.parametrize("content", [ACOULAR, HARK], ids=["acoular", "hark"])
+@pytest.mark.parametrize("start", ["", "\ufeff", "\r\n"])
+def test_xml_geometries(tmp_path, content, start):
+    array = load(tmp_path, start + content, "mics.XML")
+    assert layout(array) == (load_array("respeaker_usb").microphones.tolist(), (0, 1, 2, 3), 4)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (ACOULAR[:-5], "not valid XML: .*line 7"),
+        (ACOULAR.replace("0.032", "0,032"), "microphone 0 .*decimal point.*'-0,032 '"),
+        (ACOULAR.replace("0.032", "32"), "not millimetres"),
+        (ACOULAR.replace(' z="0"', ""), "z must be a number"),
+        ("<MicArray/>", "no <pos>"),
+        (HARK.replace("microphone", "noise"), 'type="microphone"'),
+        (HARK.replace("cartesian", "polar"), "cartesian, not 'polar'"),
+        (HARK.replace('id="3"', 'id="2"'), "same id"),
+        (HARK.replace("0;1;", "1;0;"), "channels option"),
+        ('<!DOCTYPE a [<!ENTITY b "0">]>' + HARK, "entities"),
+    ],
+    ids=range(10),
+)
+def test_bad_xml_geometries(tmp_path, content, reason):
+    with pytest.raises(InputError, match=f"mics.xml.*{reason}"):
+        load(tmp_path, content, "mics.xml")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", "x,y,z\n0,0,0\n0,1,0"), ("a.xml", "<robot/>"), ("a.npy", b"\x93NUMPY\1\0")]
+)
+def test_a_file_of_another_format_gets_the_list_of_known_ones(tmp_path, name, content):
+    with pytest.raises(InputError, match=r"YAML.*ODAS.*Acoular.*HARK"):
+        load(tmp_path, content, name)
 
 
 @pytest.mark.parametrize("name", preset_names())

@@ -6,7 +6,8 @@ from typing import Any
 
 from ssl_bnp.arrays.geometry import MAX_CHANNELS, MicArray
 from ssl_bnp.errors import InputError
-from ssl_bnp.files.yaml_fields import MAX_DEPTH, read_text
+from ssl_bnp.files.text import read_text
+from ssl_bnp.files.yaml_fields import MAX_DEPTH
 from ssl_bnp.settings import SAMPLE_RATE
 
 # A string or a block comment that is left open runs to the end, which keeps the scan linear.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ssl_bnp.arrays.loading import FILE_FORMATS
 from ssl_bnp.errors import InputError
 from ssl_bnp.settings import LOCALIZER_SETTINGS, Setting
 
@@ -68,9 +69,7 @@ def _channels(text: str) -> tuple[int, ...]:
 
 def add_array_options(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
     """`args.array` and `args.channels`, for `load_array`."""
-    parser.add_argument(
-        "--array", required=required, help="a preset (see `ssl-bnp arrays`), a YAML file or an ODAS .cfg file"
-    )
+    parser.add_argument("--array", required=required, help=f"a preset (see `ssl-bnp arrays`), {FILE_FORMATS}")
     parser.add_argument(
         "--channels",
         type=_channels,

@@ -10,7 +10,7 @@ import numpy as np
 
 from ssl_bnp.arrays.odas_format import parse_config, read_odas
 from ssl_bnp.errors import InputError
-from ssl_bnp.files.yaml_fields import read_text
+from ssl_bnp.files.text import read_text
 
 _AUDIO = "audio.raw"
 

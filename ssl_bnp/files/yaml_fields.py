@@ -8,13 +8,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from os import PathLike
-from pathlib import Path
 
 import yaml
 
 from ssl_bnp.errors import InputError
+from ssl_bnp.files.text import parse_number, read_text
 
-MAX_BYTES = 128 * 1024
 MAX_DEPTH = 16
 MAX_ALIASES = 100
 
@@ -29,21 +28,6 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     known = list(known)
     nearest = get_close_matches(folded(word)[:100], known, 1)
     return f"{f'did you mean {nearest[0]}? ' if nearest else ''}(known: {', '.join(known)})"
-
-
-def read_text(path: str | PathLike[str]) -> str:
-    """A small text file, with plain spaces for tabs and for those of a web page."""
-    try:
-        # Stray bytes, as in a comment's accents, must not make the rest unreadable.
-        with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text")
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES // 1024} KiB")
-    return text.expandtabs(4).replace("\N{NO-BREAK SPACE}", " ")
 
 
 @dataclass(frozen=True)
@@ -109,10 +93,7 @@ class Field:
 
     def number(self, low: float = -math.inf, high: float = math.inf) -> float:
         """A finite number from `low` to `high`."""
-        try:
-            value = float(self.text().replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            value = math.nan
+        value = parse_number(self.text())
         if not math.isfinite(value):
             shown = repr(self.text())[:60]
             raise self.error(f"expected a number with a decimal point and no unit, not {shown}")
