@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ssl_bnp import InputError, Result, Speaker, load_array
+from ssl_bnp.evaluation.metrics import score_stream
 from ssl_bnp.evaluation.truth import ArrayView
 from ssl_bnp.io.labels import Label, read_labels, write_labels
 
@@ -44,9 +45,35 @@ def test_overlapping_labels_of_one_talker_leave_no_gap(tmp_path):
     assert summary(read(tmp_path, "start,end,azimuth_deg\n0,9,30\n2,3,30\n"), 5) == [(1, True, 30)]
 
 
+@pytest.mark.parametrize("column", ["talker", "Speaker", "speaker id"])
+def test_a_talker_who_changes_seats_keeps_their_id(tmp_path, column):
+    labels = read(tmp_path, f"start,end,azimuth_deg,{column}\n0,1,30,Ada\n5,6,90,Ada\n9,10,30,Ben\n")
+    assert [summary(labels, time) for time in (5.5, 9.5, 0.5)] == [[(1, True, 90)], [(2, True, 30)], [(1, True, 30)]]
+
+
+def test_labels_for_each_frame_score_the_same_without_their_talkers(tmp_path):
+    """Two people walk round the array, 8 degrees apart."""
+    rows = [(f"{n / 50},{(n + 1) / 50},{n * 0.17 + 8 * who:.2f}", who) for n in range(1500) for who in (0, 1)]
+    named = read(tmp_path, "start,end,azimuth_deg,talker\n" + "".join(f"{row},{who}\n" for row, who in rows))
+    unnamed = read(tmp_path, "start,end,azimuth_deg\n" + "".join(f"{row}\n" for row, _ in rows))
+    score = score_stream([named.truth_at(0.064 * n) for n in range(1, 460)], unnamed.truth_at)
+    assert (score.f1, score.rmse, score.utterances, score.id_switches) == (1, 0, 2, 0)
+
+
+def test_a_seat_that_a_walker_has_left_is_someone_elses(tmp_path):
+    labels = read(tmp_path, "start,end,azimuth_deg\n0,1,30\n1,2,38\n2,9,46\n4,5,30\n")
+    assert summary(labels, 4.5) == [(1, True, 46), (2, True, 30)]
+
+
+def test_the_truth_does_not_grow_with_the_talkers_that_have_been(tmp_path):
+    labels = read(tmp_path, "start,end,azimuth_deg\n" + "".join(f"{n},{n}.5,{n / 10}\n" for n in range(3000)))
+    assert summary(labels, 1000.2) == [(999, False, 99.8), (1000, False, 99.9), (1001, True, 100)]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        pytest.param("start,end,azimuth_deg\n" + "".join(f"0,1,{n}\n" for n in range(65)), "limit of 64", id="crowd"),
         ("", "column named start"),
         ("0,1,30\n", "column named start"),
         ("start,end,azimuth\n0,1,0.5\n", "column named azimuth_deg"),

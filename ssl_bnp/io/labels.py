@@ -3,19 +3,25 @@
 import csv
 import math
 import unicodedata
-from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from ssl_bnp.angles import wrap
 from ssl_bnp.errors import InputError
+from ssl_bnp.files.text import parse_number
 from ssl_bnp.io.bags import STORAGE_SUFFIXES
 from ssl_bnp.results import Result, Speaker
 
 COLUMNS = ("start", "end", "azimuth_deg", "elevation_deg", "talker")
 REQUIRED = COLUMNS[:3]
 MAX_BYTES = 50 * 2**20
+MAX_AT_ONCE = 64  # talkers
+
+_TALKER_SYNONYMS = ("speaker", "talker_id", "speaker_id")
+_REMEMBERED = 2.0  # s for which the truth lists a silent talker; longer than any score looks back
+_JOIN_SECONDS, _JOIN_ANGLE = 0.1, math.radians(10)  # within which one label goes on from another
+_UNNAMED = " "  # starts the made-up names; those in a file are stripped
 
 
 class Label(NamedTuple):
@@ -25,27 +31,66 @@ class Label(NamedTuple):
     end: float
     azimuth: float
     elevation: float  # NaN where it is not known
-    talker: str
+    talker: str  # empty where it is not known
 
 
 class Labels:
     """Labels, looked up by time. Talkers get ids from 1, in the order in which they first speak."""
 
     def __init__(self, labels: Iterable[Label]) -> None:
-        self._talkers: dict[str, list[Label]] = {}
-        self.end = 0.0
-        for label in sorted(labels, key=lambda label: label.start):
-            earlier = self._talkers.setdefault(label.talker, [])
-            earlier.append(label._replace(end=max(label.end, earlier[-1].end)) if earlier else label)
-            self.end = max(self.end, label.end)
+        self._labels = list(_with_talkers(sorted(labels, key=lambda label: label.start)))
+        self._ids = {talker: n for n, talker in enumerate(dict.fromkeys(each.talker for each in self._labels), 1)}
+        self.end = max((label.end for label in self._labels), default=0.0)
+        self._begun = 0  # labels that start by the time last asked for
+        self._recent: dict[str, Label] = {}
+        self._time = 0.0
 
     def truth_at(self, time: float) -> Result:
-        speakers = []
-        for number, labels in enumerate(self._talkers.values(), 1):
-            if begun := bisect_right(labels, time, key=lambda label: label.start):
-                _, end, azimuth, elevation, _ = labels[begun - 1]
-                speakers.append(Speaker(number, time < end, azimuth, 0.0, elevation, 0.0, 1.0, min(time, end)))
-        return Result(time, tuple(speakers))
+        """Those who speak at `time`, or did shortly before. It is quick while `time` rises."""
+        if time < self._time:
+            self._begun, self._recent = 0, {}
+        self._time = time
+        while self._begun < len(self._labels) and (label := self._labels[self._begun]).start <= time:
+            self._recent[label.talker] = label
+            self._begun += 1
+        self._recent = {talker: each for talker, each in self._recent.items() if time - each.end <= _REMEMBERED}
+        speakers = (
+            Speaker(self._ids[talker], time < end, azimuth, 0.0, elevation, 0.0, 1.0, min(time, end))
+            for _, end, azimuth, elevation, talker in self._recent.values()
+        )
+        return Result(time, tuple(sorted(speakers, key=lambda speaker: speaker.id)))
+
+
+def _with_talkers(labels: Iterable[Label]) -> Iterator[Label]:
+    """`labels`, in order of their start, each with a talker and ending no sooner than that talker's earlier ones.
+
+    One without a talker goes on from the nearest that has just ended, as labels for each frame do.
+    Otherwise each azimuth is one talker.
+    """
+    recent: dict[str, Label] = {}
+    seats: dict[float, str] = {}  # who of those without a name was last at each azimuth
+    seat_of: dict[str, float] = {}
+    for number, label in enumerate(labels):
+        recent = {talker: each for talker, each in recent.items() if label.start - each.end <= _JOIN_SECONDS}
+        if not (talker := label.talker):
+            seat = round(label.azimuth, 4)
+            talker = _continued_talker(label, recent.values()) or seats.get(seat, f"{_UNNAMED}{number}")
+            seats.pop(seat_of.get(talker, seat), None)
+            seats[seat], seat_of[talker] = talker, seat
+        recent[talker] = label._replace(talker=talker, end=max(label.end, recent.get(talker, label).end))
+        if len(recent) > MAX_AT_ONCE:
+            raise InputError(f"at {label.start:g} s, more talkers speak than the limit of {MAX_AT_ONCE}")
+        yield recent[talker]
+
+
+def _continued_talker(label: Label, recent: Iterable[Label]) -> str:
+    turns = (
+        (abs(math.remainder(label.azimuth - each.azimuth, math.tau)), each.talker)
+        for each in recent
+        if each.talker.startswith(_UNNAMED) and each.start < label.start and each.end - label.start <= _JOIN_SECONDS
+    )
+    turn, talker = min(turns, default=(math.inf, ""))
+    return talker if turn <= _JOIN_ANGLE else ""
 
 
 def labels_beside(recording: Path) -> Path:
@@ -66,7 +111,7 @@ def write_labels(path: Path, labels: Iterable[Label]) -> None:
 
 
 def read_labels(path: Path) -> Labels:
-    """Columns go by their names, and others are ignored. Without `talker`, each azimuth is one talker."""
+    """Columns go by their names, and others are ignored."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"is larger than {MAX_BYTES >> 20} MiB")
@@ -85,6 +130,8 @@ def _parse(lines: list[str]) -> Iterable[Label]:
     delimiter = max(",;\t", key="".join(lines[top : top + 1]).count)
     rows = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True)
     names = ["_".join(name.lower().split()) for name in next(rows, [])]
+    if talker := next((name for name in ("talker", *_TALKER_SYNONYMS) if name in names), None):
+        names = ["talker" if name == talker else name for name in names]
     if wrong := [name for name in COLUMNS if names.count(name) > 1 or (name in REQUIRED and name not in names)]:
         raise InputError(f"the header needs one column named {wrong[0]}; the columns are {', '.join(COLUMNS)}")
     for row in rows:
@@ -101,10 +148,7 @@ def _parse(lines: list[str]) -> Iterable[Label]:
 def _label(row: dict[str, str], *, decimal_comma: bool) -> Label:
     def number(name: str, low: float, high: float) -> float:
         text = row.get(name, "")
-        try:
-            value = float((text.replace(",", ".") if decimal_comma else text).replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            value = math.nan
+        value = parse_number(text.replace(",", ".") if decimal_comma else text)
         if not low <= value <= high:
             raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {text[:40]!r}")
         return value
@@ -113,4 +157,4 @@ def _label(row: dict[str, str], *, decimal_comma: bool) -> Label:
     azimuth = wrap(math.radians(number("azimuth_deg", -360, 360)))
     elevation = math.radians(number("elevation_deg", -90, 90)) if row.get("elevation_deg") else math.nan
     talker = unicodedata.normalize("NFKC", row.get("talker", "")).casefold().rstrip(".")
-    return Label(start, number("end", start, 1e6), azimuth, elevation, talker or f"{azimuth:.4f}")
+    return Label(start, number("end", start, 1e6), azimuth, elevation, talker)
