@@ -13,6 +13,7 @@ from ssl_bnp.cli import options, sources
 from ssl_bnp.cli.channel_notes import ChannelNotes
 from ssl_bnp.clips import SHORTEST_CLIP
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.bag_results import locate_bag
 from ssl_bnp.io.bags import AudioBag
 from ssl_bnp.io.frames import FrameStream
 from ssl_bnp.io.pcm import SECOND
@@ -78,7 +79,7 @@ def _open_bag(
         """Times count from the first sample, and go on when the stream restarts or its clock jumps back."""
         time, last_stamp, restarts, start = 0.0, 0, 0, 0.0
         notes = ChannelNotes(array, _warn)
-        for stamped in bag.locate(stream, lambda frame: notes.hear(frame.samples)):
+        for stamped in locate_bag(bag, stream, lambda frame: notes.hear(frame.samples)):
             if writer:
                 writer.write_speakers(stamped)
             if stream.counters.restarts != restarts and last_stamp:

@@ -1,6 +1,6 @@
 """The audio in a ROS 2 bag, MCAP or SQLite, read a message at a time and without ROS."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ssl_bnp.errors import InputError
 from ssl_bnp.files.paths import user_path
-from ssl_bnp.io.frames import Counters, FrameStream, StampedResult
 from ssl_bnp.io.pcm import AUDIO_TYPES, INFO_TYPE, SECOND, Decoder, Frame
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Connection
+
+    from ssl_bnp.io.frames import Counters, FrameStream, StampedResult
 
 STORAGE_SUFFIXES = (".mcap", ".db3")
 MONO_TOPIC = "audio_mono"
@@ -81,29 +82,21 @@ class AudioBag:
                     yield Delivery(decoder.decode(message, time), time, muted)
                     delivered = True
             except InputError as error:
-                self._pass_over(error)
+                self.pass_over(error)
         if not delivered:
-            raise self._unusable()
+            raise self.unusable()
 
     def frames(self) -> Iterator[Frame]:
         return (delivery.frame for delivery in self.deliveries())
 
-    def locate(
-        self, stream: FrameStream, watch: Callable[[Frame], object] = lambda frame: None
-    ) -> Iterator[StampedResult]:
-        """What the localization node would publish. `watch` gets each frame that fits the array."""
-        for frame, _, muted in self.deliveries():
-            stream.counters.received += 1
-            try:
-                yield from stream.push(frame, muted=muted)
-                watch(frame)
-            except InputError as error:
-                self._pass_over(error)
-        if not stream.counters.used:
-            raise self._unusable()
+    def locate(self, stream: "FrameStream") -> Iterator["StampedResult"]:
+        """Short for `bag_results.locate_bag`."""
+        from ssl_bnp.io.bag_results import locate_bag
 
-    def problems(self, counters: Counters) -> list[str]:
-        """What the user should be told after `locate`, a line for each."""
+        return locate_bag(self, stream)
+
+    def problems(self, counters: "Counters") -> list[str]:
+        """What the user should be told after reading, a line for each. `counters` are those of the frames' user."""
         notes = {
             "it was cut short, and was read as far as it goes": self.cut_short,
             f"frames missing: {counters.lost}": counters.lost,
@@ -112,11 +105,13 @@ class AudioBag:
         }
         return [f"{self.path}: {note}" for note, applies in notes.items() if applies]
 
-    def _pass_over(self, error: InputError) -> None:
+    def pass_over(self, error: InputError) -> None:
+        """Count a message that could not be used."""
         self.passed_over += 1
         self.first_error = self.first_error or str(error)
 
-    def _unusable(self) -> InputError:
+    def unusable(self) -> InputError:
+        """The error for a bag of which no message could be used."""
         return InputError(f"{self.path}: {self.topic}: {self.first_error or 'no audio'}")
 
     def _records(self) -> Iterator[tuple[str, int, bytes]]:

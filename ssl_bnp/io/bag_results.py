@@ -1,0 +1,23 @@
+"""The results that the localization node would publish for a bag."""
+
+from collections.abc import Callable, Iterator
+
+from ssl_bnp.errors import InputError
+from ssl_bnp.io.bags import AudioBag
+from ssl_bnp.io.frames import FrameStream, StampedResult
+from ssl_bnp.io.pcm import Frame
+
+
+def locate_bag(
+    bag: AudioBag, stream: FrameStream, watch: Callable[[Frame], object] = lambda frame: None
+) -> Iterator[StampedResult]:
+    """`watch` gets each frame that fits the array. The others are passed over, unless none fits."""
+    for frame, _, muted in bag.deliveries():
+        stream.counters.received += 1
+        try:
+            yield from stream.push(frame, muted=muted)
+            watch(frame)
+        except InputError as error:
+            bag.pass_over(error)
+    if not stream.counters.used:
+        raise bag.unusable()
