@@ -107,6 +107,7 @@ def test_a_file_as_people_type_it(tmp_path, content):
         (CLEAN.replace(", 4]", ", 4.5]"), "whole number"),
         (CLEAN.replace("channels: [1, 2, 3, 4]", ""), "add `channels`"),
         (CLEAN.replace("4]", "4"), "not valid YAML"),
+        (CLEAN + r'source: "\U99999999"', "not valid YAML"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("microphones: [[0, 0, 0]]", "2 to 32 microphones"),
         ("microphones: [" + "[0, 0, 0]," * 33 + "]", "limit of 32"),
@@ -140,10 +141,11 @@ def test_odas_configuration(tmp_path, newline):
         (ODAS.replace("(2, 3, 4, 5)", "(0, 1, 2, 3)"), "count from 1"),
         (ODAS.replace("mapping", "other"), "lacks mapping"),
         (ODAS.replace("-32e-3", "x"), "plain numbers"),
+        (ODAS.replace("16000", "9" * 400), "plain numbers"),
         (ODAS[:-10], "never closed"),
         ("(" * 100000, "nested deeper"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_bad_odas_configuration(tmp_path, content, reason):
     with pytest.raises(InputError, match=reason):

@@ -47,7 +47,7 @@ def test_overlapping_labels_of_one_talker_leave_no_gap(tmp_path):
 
 @pytest.mark.parametrize("column", ["talker", "Speaker", "speaker id"])
 def test_a_talker_who_changes_seats_keeps_their_id(tmp_path, column):
-    labels = read(tmp_path, f"start,end,azimuth_deg,{column}\n0,1,30,Ada\n5,6,90,Ada\n9,10,30,Ben\n")
+    labels = read(tmp_path, f"start,end,azimuth_deg,{column}\n0,1,30,Ada L\n5,6,90,Ada \tL\n9,10,30,Ben\n")
     assert [summary(labels, time) for time in (5.5, 9.5, 0.5)] == [[(1, True, 90)], [(2, True, 30)], [(1, True, 30)]]
 
 

@@ -32,7 +32,7 @@ def read_odas(path: Path) -> MicArray:
         raise InputError(f"{path}: {error}") from error
     except KeyError as error:
         raise InputError(f"{path} is not a whole ODAS configuration: it lacks {error.args[0]}") from error
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: mu, map, nChannels and fS must hold plain numbers") from error
 
 

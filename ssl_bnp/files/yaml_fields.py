@@ -129,7 +129,9 @@ def parse_yaml(text: str, path: str) -> Field:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         reason = ", ".join(filter(None, (error.context, error.problem)))
         raise InputError(f"{path}, line {line}: not valid YAML: {reason}") from error
-    except yaml.YAMLError as error:
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # PyYAML lets these out for huge escapes
         raise InputError(f"{path} is not valid YAML: {str(error).splitlines()[0]}") from error
     if node is None:
         raise InputError(f"{path} is empty")

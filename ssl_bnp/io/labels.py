@@ -4,6 +4,7 @@ import csv
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ REQUIRED = COLUMNS[:3]
 MAX_BYTES = 50 * 2**20
 MAX_AT_ONCE = 64  # talkers
 
+_TITLE_LINES = 1000  # within which the header is sought
 _TALKER_SYNONYMS = ("speaker", "talker_id", "speaker_id")
 _REMEMBERED = 2.0  # s for which the truth lists a silent talker; longer than any score looks back
 _JOIN_SECONDS, _JOIN_ANGLE = 0.1, math.radians(10)  # within which one label goes on from another
@@ -116,7 +118,7 @@ def read_labels(path: Path) -> Labels:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"is larger than {MAX_BYTES >> 20} MiB")
         with path.open(newline="", encoding="utf-8-sig") as file:
-            return Labels(_parse(file.readlines()))
+            return Labels(_parse(file))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -125,10 +127,11 @@ def read_labels(path: Path) -> Labels:
         raise InputError(f"{path}: {error}") from error
 
 
-def _parse(lines: list[str]) -> Iterable[Label]:
+def _parse(file: Iterator[str]) -> Iterable[Label]:
+    lines = list(islice(file, _TITLE_LINES))
     top = next((n for n, line in enumerate(lines) if "azimuth" in line.lower() and "start" in line.lower()), 0)
     delimiter = max(",;\t", key="".join(lines[top : top + 1]).count)
-    rows = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True)
+    rows = csv.reader(chain(lines[top:], file), delimiter=delimiter, skipinitialspace=True)
     names = ["_".join(name.lower().split()) for name in next(rows, [])]
     if talker := next((name for name in ("talker", *_TALKER_SYNONYMS) if name in names), None):
         names = ["talker" if name == talker else name for name in names]
@@ -156,5 +159,5 @@ def _label(row: dict[str, str], *, decimal_comma: bool) -> Label:
     start = number("start", 0, 1e6)
     azimuth = wrap(math.radians(number("azimuth_deg", -360, 360)))
     elevation = math.radians(number("elevation_deg", -90, 90)) if row.get("elevation_deg") else math.nan
-    talker = unicodedata.normalize("NFKC", row.get("talker", "")).casefold().rstrip(".")
+    talker = " ".join(unicodedata.normalize("NFKC", row.get("talker", "")).casefold().split()).rstrip(".")
     return Label(start, number("end", start, 1e6), azimuth, elevation, talker)
