@@ -3,7 +3,7 @@
 import argparse
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from tqdm import tqdm
 from ssl_bnp.arrays.geometry import MicArray
 from ssl_bnp.cli import sources
 from ssl_bnp.cli.options import add_array_options, add_localizer_options, add_setting, localizer_options
-from ssl_bnp.cli.recordings import open_results
+from ssl_bnp.cli.recordings import open_results, warn_past_bar
+from ssl_bnp.cli.wiring_notes import WiringNotes
 from ssl_bnp.errors import InputError
 from ssl_bnp.evaluation.metrics import TOLERANCE, StreamScore, score_stream
 from ssl_bnp.evaluation.truth import ArrayView
@@ -66,11 +67,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the scores as one line of JSON")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     source = Path(args.files[0])
     is_yaml = source.suffix.lower() in (".yaml", ".yml")
     is_name = args.files[0] == source.stem and not source.exists()
-    score = _score_scene(args) if is_name or (is_yaml and not is_bag(source)) else _score_recording(args)
+    scorer = _score_scene if is_name or (is_yaml and not is_bag(source)) else _score_recording
+    wiring = WiringNotes(warn_past_bar)
+    score = scorer(args, wiring)
     values = {}
     for field, suffix, name, layout in _ROWS:
         value = getattr(score, field)
@@ -80,14 +83,23 @@ def run(args: argparse.Namespace) -> None:
             print(f"{name:37}{'-' if value is None else layout.format(value)}")
     if args.json:
         print(json.dumps(values))
+    return wiring.status
 
 
 def _score(
-    args: argparse.Namespace, array: MicArray, results: Iterable[Result], truth_at: Callable[[float], Result]
+    args: argparse.Namespace,
+    array: MicArray,
+    results: Iterable[Result],
+    truth_at: Callable[[float], Result],
+    wiring: WiringNotes,
 ) -> StreamScore:
+    def watched() -> Iterator[Result]:
+        for result in tqdm(results, disable=None, leave=False, unit=" results"):
+            wiring.add(result)
+            yield result
+
     view = ArrayView(array.microphones)
-    shown = tqdm(results, disable=None, leave=False, unit=" results")
-    return score_stream(shown, lambda time: view(truth_at(time)), math.radians(args.tolerance))
+    return score_stream(watched(), lambda time: view(truth_at(time)), math.radians(args.tolerance))
 
 
 def _refuse(args: argparse.Namespace, options: Iterable[str], kind: str) -> None:
@@ -96,7 +108,7 @@ def _refuse(args: argparse.Namespace, options: Iterable[str], kind: str) -> None
             raise InputError(f"--{option} does not apply to {args.files[0]}, which is {kind}")
 
 
-def _score_scene(args: argparse.Namespace) -> StreamScore:
+def _score_scene(args: argparse.Namespace, wiring: WiringNotes) -> StreamScore:
     # Imported here, so that recordings need no pyroomacoustics.
     from ssl_bnp.simulation.scenes import load_scene
     from ssl_bnp.simulation.simulator import Simulator
@@ -108,10 +120,10 @@ def _score_scene(args: argparse.Namespace) -> StreamScore:
     localizer = Localizer(scene.array, scene.sample_rate, **localizer_options(args))
     simulator = Simulator(scene)
     results = (result for block in simulator.blocks(scene.sample_rate) for result in localizer.push(block))
-    return _score(args, scene.array, results, simulator.truth_at)
+    return _score(args, scene.array, results, simulator.truth_at, wiring)
 
 
-def _score_recording(args: argparse.Namespace) -> StreamScore:
+def _score_recording(args: argparse.Namespace, wiring: WiringNotes) -> StreamScore:
     _refuse(args, ("seed",), "a recording")
     first = Path(args.files[0])
     if not first.exists():
@@ -128,7 +140,7 @@ def _score_recording(args: argparse.Namespace) -> StreamScore:
         return labels.truth_at(time)
 
     with ExitStack() as stack:
-        score = _score(args, array, open_results(args, array, stack)[0], truth_at)
+        score = _score(args, array, open_results(args, array, stack)[0], truth_at, wiring)
     if labels.end > end + _LATE_LABELS:
         raise InputError(f"{path} runs to {labels.end:g} s, but the audio ends at {end:.1f} s; times are seconds")
     return score

@@ -11,7 +11,9 @@ from contextlib import ExitStack, closing, suppress
 from ssl_bnp.cli import options, reports, sources
 from ssl_bnp.cli.channel_notes import ChannelNotes
 from ssl_bnp.cli.compass import Compass
+from ssl_bnp.cli.interrupts import handling
 from ssl_bnp.cli.turns import Turns
+from ssl_bnp.cli.wiring_notes import WiringNotes
 from ssl_bnp.io.devices import Input
 from ssl_bnp.localizer import Localizer
 from ssl_bnp.results import Result
@@ -29,18 +31,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     reports.add_json_option(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     source = sources.chosen_input(args)
     localizer = Localizer(source.array, source.sample_rate, **options.localizer_options(args))
-    turns = Turns()
+    has_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not args.json
+    compass = Compass() if has_screen else None
+    note = compass.note if compass else options.warn
+    turns, wiring = Turns(), WiringNotes(note)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        # Being told to end must also give the terminal back.
-        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
-        has_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not args.json
-        compass = stack.enter_context(Compass()) if has_screen else None
-        note = compass.note if compass else options.warn
+        # Being told to end is as good as Ctrl-C.
+        stack.enter_context(handling(signal.SIGTERM, signal.default_int_handler))
+        if compass:
+            stack.enter_context(compass)
         note(f"listening to {source.device.name} as {source.array.name}; Ctrl-C stops")
         for result in stack.enter_context(closing(_results(source, localizer, args.seconds, note))):
+            wiring.add(result)
             started = turns.add(result)
             turns.take_finished()
             if compass:
@@ -50,6 +55,9 @@ def run(args: argparse.Namespace) -> None:
             elif started:
                 print(*map(reports.start_line, started), sep="\n", flush=True)
     print(reports.summary(turns), file=sys.stderr if args.json else sys.stdout)
+    if compass and wiring.fault:
+        options.warn(wiring.fault)  # the compass took its notes with it
+    return wiring.status
 
 
 def _results(

@@ -9,8 +9,9 @@ from typing import Any
 from tqdm import tqdm
 
 from ssl_bnp.cli import options, reports, sources
-from ssl_bnp.cli.recordings import open_results
+from ssl_bnp.cli.recordings import open_results, warn_past_bar
 from ssl_bnp.cli.turns import Speech, Turns
+from ssl_bnp.cli.wiring_notes import WiringNotes
 from ssl_bnp.results import Result
 
 _LONG = 30.0  # s of audio that get a progress bar
@@ -32,9 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_overwrite_option(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     array = sources.recorded_array(args.files, args)
-    plot = None
+    plot, wiring = None, WiringNotes(warn_past_bar)
     if args.plot:
         from ssl_bnp.evaluation.plots import Plot
 
@@ -44,11 +45,13 @@ def run(args: argparse.Namespace) -> None:
         results, seconds = open_results(args, array, stack, args.output_bag)
         printer = stack.enter_context(_Printer(args.json, seconds))
         for result in results:
+            wiring.add(result)
             printer.add(result)
             if plot:
                 plot.add(result)
     if plot:
         plot.save()
+    return wiring.status
 
 
 class _Printer:

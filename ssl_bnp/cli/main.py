@@ -52,7 +52,7 @@ def _fail(reason: str) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """The exit status: 1 for bad input, 2 for a bad command line."""
+    """The exit status: 1 for bad input or a miswired array, 2 for a bad command line."""
     # Set before NumPy loads: threads make small matrix products slower and dearer.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")

@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from tqdm import tqdm
@@ -11,6 +11,7 @@ from tqdm import tqdm
 from ssl_bnp.arrays.geometry import MicArray
 from ssl_bnp.cli import options, sources
 from ssl_bnp.cli.channel_notes import ChannelNotes
+from ssl_bnp.cli.interrupts import until_ctrl_c
 from ssl_bnp.clips import SHORTEST_CLIP
 from ssl_bnp.errors import InputError
 from ssl_bnp.io.bag_results import locate_bag
@@ -32,7 +33,7 @@ def open_results(
     return _open_files(args, array, stack)
 
 
-def _warn(text: str) -> None:
+def warn_past_bar(text: str) -> None:
     with tqdm.external_write_mode(sys.stderr):
         options.warn(text)
 
@@ -48,11 +49,14 @@ def _open_files(args: argparse.Namespace, array: MicArray, stack: ExitStack) -> 
     if file.samples is not None:
         _check_length(file.name, file.samples / rate)
     localizer = Localizer(array, rate, **options.localizer_options(args))
+    # A pipe may be live: its results should not wait for a long block, and Ctrl-C is how it ends.
+    blocks = file.blocks(round(sources.LIVE_BLOCK_SECONDS * rate) if file.is_pipe else rate)
+    if file.is_pipe:
+        blocks = stack.enter_context(closing(until_ctrl_c(blocks)))
 
     def results() -> Iterator[Result]:
-        position, notes = 0, ChannelNotes(array, _warn)
-        # A pipe may be live, and its results should not wait for a long block.
-        for block in file.blocks(rate if file.samples else round(sources.LIVE_BLOCK_SECONDS * rate)):
+        position, notes = 0, ChannelNotes(array, warn_past_bar)
+        for block in blocks:
             position += len(block)
             for result in localizer.push(block):
                 notes.add(result)
@@ -78,7 +82,7 @@ def _open_bag(
     def results() -> Iterator[Result]:
         """Times count from the first sample, and go on when the stream restarts or its clock jumps back."""
         time, last_stamp, restarts, start = 0.0, 0, 0, 0.0
-        notes = ChannelNotes(array, _warn)
+        notes = ChannelNotes(array, warn_past_bar)
         for stamped in locate_bag(bag, stream, lambda frame: notes.hear(frame.samples)):
             if writer:
                 writer.write_speakers(stamped)
@@ -89,6 +93,6 @@ def _open_bag(
             yield result
         _check_length(bag.path, time)
         for problem in bag.problems(stream.counters):
-            _warn(problem)
+            warn_past_bar(problem)
 
     return results(), bag.seconds

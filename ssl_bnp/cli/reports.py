@@ -36,7 +36,9 @@ def json_line(result: Result) -> str:
         }
         for speaker in result.speakers
     ]
-    return json.dumps({"time": round(result.time, 3), "count": int(result.count), "speakers": speakers})
+    line = {"time": round(result.time, 3), "count": int(result.count), "speakers": speakers}
+    faults = {name: getattr(result, name) for name in ("dropped_channels", "inverted_channels", "fault")}
+    return json.dumps(line | {name: value for name, value in faults.items() if value})
 
 
 def clock(seconds: float) -> str:
@@ -64,7 +66,7 @@ def summary(turns: Turns) -> str:
     """Each talker's mean direction and speaking time."""
     count = len(turns.totals)
     if not count:
-        return f"Nobody spoke in {clock(turns.time)}."
+        return f"Nobody {'could be located' if turns.had_fault else 'spoke'} in {clock(turns.time)}."
     lines = [f"\n{count} talker{'s' * (count != 1)} in {clock(turns.time)}"]
     lines.append("talker  azimuth  elevation  speaking time")
     for _, total in sorted(turns.totals.items()):

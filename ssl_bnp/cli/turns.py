@@ -59,6 +59,7 @@ class Turns:
     def __init__(self) -> None:
         self.totals: dict[int, Speech] = {}
         self.time = 0.0
+        self.had_fault = False  # so that people may have spoken without a turn
         self._open: dict[int, Speech] = {}
         self._waiting: list[Speech] = []  # in order of their start
 
@@ -68,6 +69,7 @@ class Turns:
         elapsed = result.time - self.time
         seconds = elapsed if 0 < elapsed < 1.5 * STEP_SECONDS else STEP_SECONDS
         self.time = result.time
+        self.had_fault |= bool(result.fault)
         self._open = {
             talker: turn
             for talker, turn in self._open.items()
