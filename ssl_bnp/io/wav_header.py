@@ -32,7 +32,8 @@ def read_wav_header(source: ByteSource) -> WavHeader | None:
             offset += _CHUNK_HEAD.size
             if name == b"data":
                 riff_size, size = long_sizes or (_CHUNK_HEAD.unpack(source.peek(0, _CHUNK_HEAD.size))[1], size)
-                return pcm and WavHeader(pcm, offset, None if size in _UNKNOWN_SIZES else size, riff_size + 8)
+                data_size = None if size in _UNKNOWN_SIZES else size
+                return WavHeader(pcm, offset, data_size, riff_size + 8) if pcm else None
             if name == b"fmt ":
                 pcm = _pcm_format(source.peek(offset, min(size, _FORMAT.size)).ljust(_FORMAT.size, b"\0"))
             elif name == b"ds64":
