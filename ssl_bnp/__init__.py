@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from ssl_bnp.clips import localize
     from ssl_bnp.errors import InputError
     from ssl_bnp.localizer import Localizer
-    from ssl_bnp.results import Result, Speaker
+    from ssl_bnp.results import Result, Speaker, Turn
 
-__all__ = ["InputError", "Localizer", "MicArray", "Result", "Speaker", "load_array", "localize"]
+__all__ = ["InputError", "Localizer", "MicArray", "Result", "Speaker", "Turn", "load_array", "localize"]
 
 # Loaded on first use, so that `ssl-bnp --help` and `ssl_bnp.msg` do not wait for SciPy.
 _MODULES = {
@@ -20,6 +20,7 @@ _MODULES = {
     "MicArray": "arrays.geometry",
     "Result": "results",
     "Speaker": "results",
+    "Turn": "results",
     "load_array": "arrays.loading",
     "localize": "clips",
 }

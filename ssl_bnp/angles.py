@@ -18,3 +18,14 @@ def unit_vectors(azimuth: np.ndarray | float, elevation: np.ndarray | float = 0.
     level = np.cos(elevation)
     parts = np.broadcast_arrays(level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation))
     return np.stack(parts, axis=-1)
+
+
+def unit_vector(azimuth: float, elevation: float) -> tuple[float, float, float]:
+    """`unit_vectors` for one direction, without NumPy's overhead."""
+    level = math.cos(elevation)
+    return level * math.cos(azimuth), level * math.sin(azimuth), math.sin(elevation)
+
+
+def direction_angles(x: float, y: float, z: float) -> tuple[float, float]:
+    """The azimuth and the elevation of a vector of any length."""
+    return math.atan2(y, x), math.atan2(z, math.hypot(x, y))

@@ -14,10 +14,11 @@ from ssl_bnp.frontend.front_end import FrontEnd
 from ssl_bnp.frontend.samples import microphone_signals
 from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.methods import create_method
-from ssl_bnp.results import Result, Speaker
+from ssl_bnp.results import Result
 from ssl_bnp.settings import HOLD_TIME, METHOD, MIN_CONFIDENCE, SAMPLE_RATE
-from ssl_bnp.tracking.orientation import Sectors, rotation_matrix, twist
-from ssl_bnp.tracking.tracker import Tracker
+from ssl_bnp.tracking.odometry import Odometry
+from ssl_bnp.tracking.orientation import Sectors
+from ssl_bnp.tracking.tracker import Tracker, Update
 
 _LONG_GAP = 0.25  # s; what was heard before a longer one says little about now
 _MUTED_ECHO = 0.25  # s that muting lasts on, while the room rings
@@ -49,14 +50,13 @@ class Localizer:
         self.reset()
 
     def reset(self) -> None:
-        """Start a new stream at time zero. Its talkers get new ids."""
+        """Start a new stream at time zero. Its talkers get new ids. Open turns are dropped: `flush` first."""
         self._front_end = FrontEnd(self.array.microphones, self.sample_rate)
         self._restart()
         self._tracker.clear()
-        self._filled = self._position = 0
+        self._filled = self._samples = 0
         self._muted_until = self._heading = 0.0
-        self._orientation: np.ndarray | None = None
-        self._last_orientation: np.ndarray | None = None
+        self._odometry = Odometry()
 
     def _restart(self) -> None:
         self._front_end.restart()
@@ -68,17 +68,19 @@ class Localizer:
         """The `first_id` for a localizer that takes over from this one."""
         return self._tracker.next_id
 
-    def push(self, block: ArrayLike, *, orientation: object = None, muted: bool = False) -> list[Result]:
+    def push(
+        self, block: ArrayLike, *, orientation: object = None, position: ArrayLike | None = None, muted: bool = False
+    ) -> list[Result]:
         """Take the next `block` (samples, channels), of any length, and return the results that it completes.
 
         `orientation` turns the array's frame into a fixed one: a SciPy `Rotation`, a 3 by 3 matrix or a
-        quaternion (x, y, z, w). It holds until the next one. In a `muted` block nobody counts as speaking.
+        quaternion (x, y, z, w). `position` is the array's origin (x, y, z) in that frame, in metres, with z up.
+        Each holds until the next one. In a `muted` block nobody counts as speaking.
         """
         signals = microphone_signals(block, self.array)
-        if orientation is not None:
-            self._orientation = rotation_matrix(orientation)
+        self._odometry.give(orientation, position)
         if muted:
-            self._muted_until = self._position + signals.shape[1] + _MUTED_ECHO * self.sample_rate
+            self._muted_until = self._samples + signals.shape[1] + _MUTED_ECHO * self.sample_rate
         results = []
         size = self._step.shape[1]
         while signals.shape[1]:
@@ -86,7 +88,7 @@ class Localizer:
             self._step[:, self._filled : self._filled + taken] = signals[:, :taken]
             signals = signals[:, taken:]
             self._filled += taken
-            self._position += taken
+            self._samples += taken
             if self._filled == size:
                 self._filled = 0
                 results.append(self._finish_step())
@@ -96,44 +98,42 @@ class Localizer:
         """Report that `samples` samples are missing before the next block."""
         if not (isinstance(samples, (int, np.integer)) and samples >= 0):
             raise InputError(f"a gap must be a whole number of samples, zero or more, not {samples!r}")
-        self._position += int(samples)
+        self._samples += int(samples)
         if samples > _LONG_GAP * self.sample_rate:
             self._filled, self._stale = 0, True
 
+    def flush(self) -> Result:
+        """End the open turns, as at the end of a recording: one more result, in which nobody speaks."""
+        time = self._samples / self.sample_rate
+        return self._result(time, self._tracker.flush(time), None)
+
     def _finish_step(self) -> Result:
-        time = self._position / self.sample_rate
-        turn = self._follow_turn()
-        if self._position - self._step.shape[1] < self._muted_until:
+        time = self._samples / self.sample_rate
+        move = self._odometry.step(time)
+        self._tracker.move(move, self._odometry.pose)
+        self._heading = wrap(self._heading + move.turn) if move.turn else self._heading
+        if self._samples - self._step.shape[1] < self._muted_until:
             self._stale = True
             return self._result(time, self._tracker.update(time, (), muted=True), None)
         if self._stale:
             self._restart()
         spectra = self._front_end(self._step)
         # The step's bins were heard part of the way through the turn.
-        evidence = self._method.step(spectra, wrap(self._heading - turn / 2)) if spectra else NOBODY
+        evidence = self._method.step(spectra, wrap(self._heading - move.turn / 2)) if spectra else NOBODY
         if self._heading:
             evidence = _turned(evidence, -self._heading)
         if self._front_end.status.fault:
+            ended = self._tracker.flush(time).turns_ended
             self._tracker.clear()  # their directions were wrong
+            return self._result(time, Update(turns_ended=ended), evidence.observations)
         candidates = [each for each in evidence.candidates if each.azimuth not in self._ignored]
         return self._result(time, self._tracker.update(time, candidates), evidence.observations)
 
-    def _result(self, time: float, speakers: tuple[Speaker, ...], observations: Observations | None) -> Result:
+    def _result(self, time: float, update: Update, observations: Observations | None) -> Result:
         status, channels_of = self._front_end.status, self.array.channels_of
-        return Result(
-            time, speakers, channels_of(status.dropped), observations, channels_of(status.inverted), status.fault
-        )
-
-    def _follow_turn(self) -> float:
-        """How far the array has turned about its z since the last step."""
-        now, last = self._orientation, self._last_orientation
-        self._last_orientation = now
-        if now is None or last is None or now is last:
-            return 0.0
-        self._tracker.turn(now.T @ last)
-        turn = twist(last.T @ now)
-        self._heading = wrap(self._heading + turn)
-        return turn
+        dropped, inverted = channels_of(status.dropped), channels_of(status.inverted)
+        speakers, begun, ended = update
+        return Result(time, speakers, dropped, observations, inverted, status.fault, begun, ended)
 
 
 def _turned(evidence: Evidence, angle: float) -> Evidence:
