@@ -16,6 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from ssl_bnp.errors import InputError
 from ssl_bnp.nodes.base import BaseNode
+from ssl_bnp.nodes.middleware import use_default_profile
 
 REFUSED = 2  # the exit status of a node that cannot start as asked
 
@@ -26,6 +27,7 @@ def run(create: Callable[[], BaseNode]) -> int:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
+    use_default_profile()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:  # an argument or a parameter file that ROS cannot parse
