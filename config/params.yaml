@@ -9,6 +9,7 @@
     sample_rate: 0              # Hz; 0: the array's, or else the device's
     file: ""                    # an audio file to play in place of a device
     loop: false                 # play the file again and again
+    wait_for: ""                # the node that the file waits for; the launch files set localization
     frame_id: microphone_array  # the array's frame in TF
     frame_duration: 0.064       # s of audio in one message
     mono_channel: -1            # the channel to publish on audio_mono for speech recognition; -1: none
@@ -23,6 +24,7 @@
     # ignored_sectors_deg: [160.0, -160.0]  # from, to (counter-clockwise): a fan behind the array
     fixed_frame: ""             # such as odom: talkers stay put in it while the array turns
     max_delay: 0.5              # s that audio may wait for the CPU before it is dropped
+    mute_timeout: 5.0           # s for which robot_speaking stays true once its publisher is gone
 
 /**/simulator:
   ros__parameters:
@@ -30,6 +32,7 @@
     array: ""                   # in place of the scene's own
     seed: -1                    # in place of the scene's own
     loop: false                 # otherwise the launch ends with the scene
+    wait_for: ""
     frame_id: microphone_array
     frame_duration: 0.064
     mono_channel: -1
@@ -44,4 +47,4 @@
 
 /**/voices:
   ros__parameters:
-    id_prefix: v                # give each array its own
+    id_prefix: v                # a second node that has the same one adds an x

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -114,6 +115,27 @@ def test_a_straggler_of_the_old_stream_does_not_end_the_new_one():
     stream, old, new = FrameStream(ARRAY), frames(), frames(START + 64 * PERIOD, stream_id=2)
     run(stream, [*old[:63], *new[:5], old[63], *new[5:]])
     assert (stream.counters.restarts, stream.counters.late) == (1, 1)
+
+
+@pytest.mark.parametrize("lead", [PERIOD // 2, -PERIOD // 2, 100 * SECOND])
+def test_of_two_interleaved_streams_one_is_followed_until_it_stops(lead):
+    stream, stamped, refused = FrameStream(ARRAY), [], 0
+    older = [replace(frame, samples=frame.samples[:, ::-1]) for frame in frames()]
+    newer = frames(START + lead, stream_id=2)
+    for frame in [each for pair in zip(older, newer) for each in pair]:
+        try:
+            stamped += stream.push(frame)
+        except InputError as error:
+            refused += "two sources" in str(error)
+    assert len(ids(stamped)) == 1 and stream.counters.restarts <= 1 and stream.counters.used <= 66
+    assert refused + stream.counters.late + stream.counters.used == 128
+
+    passed_over = newer if stamped[-1].stamp == older[-1].end_stamp else older
+    after = []
+    for frame in frames(passed_over[-1].end_stamp, passed_over[-1].stream_id):
+        with suppress(InputError):
+            after += stream.push(frame)
+    assert_only_the_talker(after)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ LATEST = SECOND  # a frame from further back starts a new stream
 LONGEST_GAP = 3600  # s; no talker is held for longer
 JITTER = SECOND // 50  # of stamps, where they are all that shows a gap
 BURST = SECOND // 4  # audio that a publisher may stamp and send at once
+TAKEOVER = 0.5  # s for which a stream must have stopped before one that runs beside it is followed
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Counters:
     received: int = 0
     used: int = 0
     late: int = 0  # repeated, or behind a newer one
-    rejected: int = 0  # malformed, or not of this array
+    rejected: int = 0  # malformed, not of this array, or of a second source
     dropped: int = 0  # by the caller, between `decode` and `push`
     lost: int = 0  # would have filled the gaps between the frames used, whatever became of them
     restarts: int = 0  # new streams after the first
@@ -55,6 +56,8 @@ class FrameStream:
         self._localizer = Localizer(array, SAMPLE_RATE.default, **options)
         self._options = {name: value for name, value in options.items() if name not in ("first_id", "channels")}
         self._last: Frame | None = None
+        self._rival: Frame | None = None  # the newest of the stream that was left for this one
+        self._rival_alone = 0.0  # s of its audio since the last frame used
         self._position = 0  # samples since the localizer's time zero, gaps included
         self._expected = 0  # the next frame's stamp
 
@@ -86,9 +89,12 @@ class FrameStream:
         try:
             # Checked first, so that a stray frame cannot end a good stream.
             microphone_signals(frame.samples, self._localizer.array)
+            is_rival = self._note_rival(frame)
             if self._is_late(frame):
                 self.counters.late += 1
                 return []
+            if is_rival:
+                raise InputError("two sources share the audio topic, and only the newer is followed")
             self._advance_to(frame)
             results = self._localizer.push(frame.samples, orientation=orientation, muted=muted)
         except InputError:
@@ -97,7 +103,7 @@ class FrameStream:
         start = self._position / frame.sample_rate
         self._position += len(frame.samples)
         self._expected = min(max(self._expected, frame.stamp), frame.stamp + BURST) + frame.end_stamp - frame.stamp
-        self._last = frame
+        self._last, self._rival_alone = frame, 0.0
         self.counters.used += 1
         return [StampedResult(frame.stamp + round((r.time - start) * SECOND), frame.frame_id, r) for r in results]
 
@@ -111,6 +117,14 @@ class FrameStream:
         # A coarse clock gives several frames one stamp.
         return frame.stamp < last.stamp or bool(frame.first_sample) or np.array_equal(frame.samples, last.samples)
 
+    def _note_rival(self, frame: Frame) -> bool:
+        """Whether the stream that was left goes on beside this one, as in a bag of two capture nodes."""
+        rival = self._rival
+        if self._last is None or rival is None or stream_identity(frame) != stream_identity(rival):
+            return False
+        self._rival, self._rival_alone = frame, self._rival_alone + len(frame.samples) / frame.sample_rate
+        return rival.stamp <= frame.stamp < rival.end_stamp + LATEST and self._rival_alone < TAKEOVER
+
     @staticmethod
     def _counted_gap(last: Frame, frame: Frame) -> int | None:
         if frame.stream_id != last.stream_id or frame.first_sample is None or last.first_sample is None:
@@ -120,7 +134,7 @@ class FrameStream:
     def _gap(self, frame: Frame) -> int | None:
         """Samples missing before `frame`, or None if it starts a new stream."""
         last = self._last
-        if last is None or last.stamp - frame.stamp > LATEST or _identity(last) != _identity(frame):
+        if last is None or last.stamp - frame.stamp > LATEST or stream_identity(last) != stream_identity(frame):
             return None
         gap = self._counted_gap(last, frame)
         if gap is None or gap < 0:  # no count, or one that its publisher does not keep
@@ -137,6 +151,8 @@ class FrameStream:
             else:
                 old = self._localizer
                 self._localizer = Localizer(old.array, frame.sample_rate, first_id=old.next_id, **self._options)
+            is_other = self._last is not None and stream_identity(self._last) != stream_identity(frame)
+            self._rival = self._last if is_other else None
             self.counters.restarts += self.counters.used > 0
             self._position, self._expected = 0, frame.stamp
         elif gap:
@@ -145,5 +161,5 @@ class FrameStream:
             self.counters.lost += max(1, round(gap / len(frame.samples)))
 
 
-def _identity(frame: Frame) -> tuple[object, ...]:
+def stream_identity(frame: Frame) -> tuple[object, ...]:
     return frame.stream_id, frame.sample_rate, frame.samples.shape[1], frame.frame_id

@@ -2,6 +2,7 @@
 
 import array
 import math
+import re
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -65,11 +66,17 @@ def pose_message(header: Header, speaker: Speaker) -> PoseStamped:
     return pose
 
 
-def array_message(mic_array: MicArray) -> String:
-    """The text of an array file, with the array's name in a first comment."""
-    return String(data=f"# {' '.join(mic_array.name.split())}\n{array_yaml(mic_array)}")
+def array_message(mic_array: MicArray, stream_id: int) -> String:
+    """The text of an array file, with the array's name in a first comment and its stream in a last."""
+    return String(data=f"# {' '.join(mic_array.name.split())}\n{array_yaml(mic_array)}# stream {stream_id}\n")
 
 
-def array_of(message: String) -> MicArray:
-    name = message.data.partition("\n")[0][2:80] if message.data.startswith("# ") else "the announced array"
-    return parse_array(message.data, name)
+def announcement_of(message: String) -> tuple[int | None, str]:
+    """The stream that an `array_message` is for, if it says, and the rest of its text."""
+    stream = re.search(r"^# stream (\d{1,10})\n\Z", message.data, re.MULTILINE)
+    return (int(stream[1]), message.data[: stream.start()]) if stream else (None, message.data)
+
+
+def array_of(text: str) -> MicArray:
+    name = text.partition("\n")[0][2:80] if text.startswith("# ") else "the announced array"
+    return parse_array(text, name)

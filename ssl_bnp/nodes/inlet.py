@@ -4,14 +4,12 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import SubscriptionEventCallbacks
 
 from ssl_bnp.errors import InputError
 from ssl_bnp.nodes.base import BaseNode
-
-DEPTH = 64
 
 
 class Inlet:
@@ -21,6 +19,7 @@ class Inlet:
         """Until a publisher shows, the type is the first of `types`. `callback` gets None for damage."""
         self.name: str = node.resolve_topic_name(topic)
         self.type_name = types[0]
+        self.publishers: list[str] = []  # their nodes' names, as of the last `match`
         self._node, self._topic, self._types, self._callback = node, topic, types, callback
         self._form: tuple[str, bool, bool] | None = None
         self._subscription: Any = None
@@ -29,6 +28,7 @@ class Inlet:
     def match(self) -> bool:
         """Subscribe anew if the publishers have changed, and say whether there are any."""
         publishers = self._node.get_publishers_info_by_topic(self.name)
+        self.publishers = sorted(f"{each.node_namespace.rstrip('/')}/{each.node_name}" for each in publishers)
         if not publishers:
             return False
         offered = {publisher.topic_type for publisher in publishers}
@@ -54,7 +54,7 @@ class Inlet:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
         qos = QoSProfile(
-            depth=DEPTH,
+            history=HistoryPolicy.KEEP_ALL,  # a burst must reach the backlog, which alone decides what to drop
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )

@@ -17,6 +17,7 @@ DEVICE = Setting("device", "", "part of an input's name, or its number (see `ssl
 DEVICE_RATE = Setting(SAMPLE_RATE.name, 0, "at which to open the device; 0 takes the array's", "Hz", limits=(0, 192000))
 FILE = Setting("file", "", "an audio file to play at its real pace, in place of a device")
 LOOP = Setting("loop", False, "start again at the end")
+WAIT_FOR = Setting("wait_for", "", "the node that must subscribe to audio before a file or scene plays; empty: any")
 FRAME_ID = Setting("frame_id", "microphone_array", "the array's frame in TF")
 FRAME_DURATION = Setting("frame_duration", 0.064, "audio in one message", "s", limits=(0.004, 0.256))
 MONO_CHANNEL = Setting(
@@ -29,6 +30,9 @@ FIXED_FRAME = Setting("fixed_frame", "", "the TF frame, such as odom, in which t
 MAX_DELAY = Setting(
     "max_delay", 0.5, "drop audio that has waited this long for the CPU; 0 keeps it", "s", limits=(0.0, 10.0)
 )
+MUTE_TIMEOUT = Setting(
+    "mute_timeout", 5.0, "for which robot_speaking stays true once its publisher is gone", "s", limits=(1.0, 3600.0)
+)
 BAG = Setting("bag", "", "the bag's folder, or its .mcap or .db3 file")
 TOPIC = Setting("topic", "", "the audio's topic, where the bag has several")
 RATE = Setting("rate", 1.0, "times the real pace; 0 is as fast as localization goes", limits=(0.0, 1000.0))
@@ -36,10 +40,10 @@ SCENE = Setting("scene", "meeting", "a shipped scene or a scene file")
 SEED = Setting("seed", -1, "in place of the scene's own; -1 keeps it", limits=(-1, 2**31 - 1))
 ID_PREFIX = Setting("id_prefix", "v", "the letters before a speaker's id in a voice's id")
 
-_SOURCE = (ARRAY, LOOP, FRAME_ID, FRAME_DURATION, MONO_CHANNEL)
+_SOURCE = (ARRAY, LOOP, WAIT_FOR, FRAME_ID, FRAME_DURATION, MONO_CHANNEL)
 PARAMETERS = {
     "capture": (*_SOURCE, CHANNELS, DEVICE, DEVICE_RATE, FILE),
-    "localization": (ARRAY, CHANNELS, *LOCALIZER_SETTINGS, IGNORED_SECTORS, FIXED_FRAME, MAX_DELAY),
+    "localization": (ARRAY, CHANNELS, *LOCALIZER_SETTINGS, IGNORED_SECTORS, FIXED_FRAME, MAX_DELAY, MUTE_TIMEOUT),
     "replay": (BAG, TOPIC, RATE, LOOP, FRAME_ID),
     "simulator": (*_SOURCE, SCENE, SEED),
     "voices": (ID_PREFIX,),

@@ -1,6 +1,7 @@
 """What the capture and simulator nodes share: the audio topics, and playing at the real pace."""
 
 import secrets
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from ssl_bnp.nodes.parameters import Values
 
 DEPTH = 16  # frames kept for a subscriber that missed them
 POLL = 0.1  # s
+PATIENCE = 5.0  # s that a subscriber of the mono channel waits for one of the whole audio
 
 
 class SourceNode(BaseNode):
@@ -39,7 +41,7 @@ class SourceNode(BaseNode):
         self._stream_id = secrets.randbits(32)
         self._streams += 1
         if array is not None:
-            self._geometry.publish(array_message(array))
+            self._geometry.publish(array_message(array, self._stream_id))
 
     def send(self, samples: np.ndarray, sample_rate: int, first_sample: int, stamp: int) -> Frame:
         frame = Frame(samples, sample_rate, stamp, self.values["frame_id"], self._stream_id, first_sample)
@@ -53,11 +55,10 @@ class SourceNode(BaseNode):
         return frame
 
     def play(self, blocks: Iterable[np.ndarray], sample_rate: int, array: MicArray | None) -> Iterator[Frame]:
-        """Once somebody subscribes, send each block when a microphone would have, on the node's clock."""
+        """Once it has its audience, send each block when a microphone would have, on the node's clock."""
         self.start_stream(array)
-        while not (self._audio.get_subscription_count() or self._mono.get_subscription_count()):
-            if self.stopping.wait(POLL):
-                return
+        if not self._wait_for_audience():
+            return
         start, position = None, 0
         for block in blocks:
             start = self.now() if start is None else start
@@ -72,9 +73,31 @@ class SourceNode(BaseNode):
             if self.stopping.is_set():
                 return
 
+    def _wait_for_audience(self) -> bool:
+        """False if the node is told to end first."""
+        start = mono_absent = time.monotonic()
+        while not self._has_listener():
+            now, awaited = time.monotonic(), self.values["wait_for"]
+            if awaited and now - start > PATIENCE:
+                self.diagnostics.report(f"waiting for the node {awaited} to subscribe to {self._audio.topic_name}")
+            if awaited or not self._mono.get_subscription_count():
+                mono_absent = now
+            elif now - mono_absent > PATIENCE:
+                break
+            if self.stopping.wait(POLL):
+                return False
+        return True
+
+    def _has_listener(self) -> bool:
+        awaited = self.values["wait_for"].rpartition("/")[2]
+        subscribers = self.get_subscriptions_info_by_topic(self._audio.topic_name)
+        is_there = not awaited or any(each.node_name == awaited for each in subscribers)
+        return is_there and bool(self._audio.get_subscription_count())
+
     def flush(self) -> None:
         """Give the last frames time to arrive before the node ends."""
-        self._audio.wait_for_all_acked(Duration(seconds=1))
+        for publisher in (self._audio, self._mono):
+            publisher.wait_for_all_acked(Duration(seconds=1))
 
     def tick(self) -> None:
         if not self.now():

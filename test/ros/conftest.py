@@ -29,5 +29,6 @@ def ros(tmp_path, monkeypatch):
     from ssl_bnp.nodes.processes import private_node
 
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "log"))
+    monkeypatch.setenv("ROS_HOME", str(tmp_path / "ros_home"))
     with private_node("test") as node, Probe(node, tmp_path) as probe:
         yield probe

@@ -84,6 +84,15 @@ def test_when_the_cpu_falls_behind_the_oldest_audio_is_dropped_and_counted(ros):
     assert abs(np.median(heard(feed.results)) - 30) < 10
 
 
+def test_without_a_limit_on_the_delay_a_burst_is_localized_whole(ros):
+    sent = frames(talk(30, seconds=3.2), size=256)
+    feed = Feed(ros, qos=len(sent))
+    for message in [serialize_message(audio_message(frame)) for frame in sent]:
+        feed.publisher.publish(message)
+    ros.wait(lambda: feed.results and stamp(feed.results[-1]) == sent[-1].end_stamp)
+    assert ros.status("localization")["frames_used"] == len(sent) == 200
+
+
 def test_diagnostics_name_clipped_dead_and_duplicated_channels(ros):
     feed = Feed(ros)
     audio = talk(0, seconds=4.096)

@@ -27,6 +27,27 @@ def test_plays_a_file_whole_with_one_channel_as_mono_and_then_ends(ros, tmp_path
     assert stamp(audio[-1]) < ended, "it ran ahead of the real pace"
 
 
+@pytest.mark.parametrize(("topic", "wait_for"), [("audio_mono", ""), ("audio", "localization")])
+def test_an_early_subscriber_does_not_cost_localization_the_start_of_a_file(ros, tmp_path, topic, wait_for):
+    early = ros.listen(AudioFrame, topic)
+    ros.start("localization", max_delay=0)  # without an array, it does not subscribe
+    ros.get("localization", "array")
+    file = talk_file(tmp_path / "talk.wav", 0, seconds=1.024)
+    capture = ros.start("capture", file=file, mono_channel=0, wait_for=wait_for)
+    assert ros.status("capture")["frames_sent"] == 0
+    assert ros.set("localization", "array", ARRAY).successful
+    assert ros.wait_for_exit(capture) == 0
+    ros.status("localization", lambda status: status.get("frames_used") == 16)
+    assert [frame.first_sample for frame in early] == list(range(0, 16384, 1024))
+
+
+def test_a_file_also_plays_for_a_lone_subscriber_of_the_mono_channel(ros, tmp_path):
+    mono = ros.listen(AudioFrame, "audio_mono")
+    ros.start("capture", file=talk_file(tmp_path / "talk.wav", 0, seconds=0.256), mono_channel=1)
+    ros.wait(lambda: len(mono) == 4)
+    assert np.array_equal(np.concatenate([frame.data for frame in mono]), talk(0, seconds=0.256)[:, 1])
+
+
 def test_outlives_a_bad_file_until_it_is_given_a_good_one(ros, tmp_path):
     audio, empty = ros.listen(AudioFrame, "audio"), tmp_path / "empty.wav"
     empty.touch()
