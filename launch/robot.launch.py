@@ -21,13 +21,14 @@ def recorder(arguments: Arguments) -> ExecuteProcess:
     # ros_namespace is what a launch file that includes this one has pushed.
     namespace = PurePosixPath("/", arguments["ros_namespace"], arguments["namespace"])
     topics = [str(namespace / topic) for topic in RECORDED]
-    clock = ["--use-sim-time"] if arguments.is_true("use_sim_time") else []
+    clock = ["--use-sim-time"] if arguments.uses_sim_time else []
     command = ["ros2", "bag", "record", "--output", str(bag), *clock, *topics, "/tf", "/tf_static"]
     return ExecuteProcess(cmd=command, name="recorder", output="screen")
 
 
 def actions(arguments: Arguments) -> list[Any]:
-    nodes = [arguments.node(name, respawn=True) for name in ("capture", "localization")]
+    capture = arguments.node("capture", respawn=True, wait_for="localization")
+    nodes = [capture, arguments.node("localization", respawn=True)]
     return [*nodes, *arguments.viewers(), *([recorder(arguments)] if arguments["record"] else [])]
 
 

@@ -8,7 +8,8 @@ from ssl_bnp.nodes.launching import Arguments, describe
 
 
 def actions(arguments: Arguments) -> list[Any]:
-    return [arguments.node("simulator"), arguments.node("localization"), *arguments.viewers()]
+    simulator = arguments.node("simulator", wait_for="localization")
+    return [simulator, arguments.node("localization"), *arguments.viewers()]
 
 
 def generate_launch_description() -> LaunchDescription:

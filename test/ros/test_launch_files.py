@@ -20,12 +20,12 @@ pytest.importorskip("launch_testing", reason="the ROS 2 wheels have no launch, l
 
 @pytest.fixture
 def launch(ros, tmp_path):
-    """Starts a launch file in the test's namespace. Its output is the process's `output`."""
+    """Starts a launch file, by name or path, in the test's namespace. Its output is the process's `output`."""
     processes = []
 
-    def start(file, env=None, **arguments):
-        command = ["ros2", "launch", "ssl_bnp", file, f"namespace:={ros.namespace}"]
-        command += [f"{name}:={value}" for name, value in arguments.items()]
+    def start(file, /, env=None, **arguments):
+        command = ["ros2", "launch", *([file] if isinstance(file, Path) else ["ssl_bnp", file])]
+        command += [f"{name}:={value}" for name, value in ({"namespace": ros.namespace} | arguments).items() if value]
         output = tmp_path / "launch.txt"
         with output.open("w") as log:
             options = {"stdout": log, "stderr": log, "start_new_session": True}
@@ -94,6 +94,35 @@ def test_replay_ends_after_the_last_result_of_the_bag(ros, launch, tmp_path):
     process = launch("replay.launch.py", bag=bag, params_file=parameters, method="steered", use_sim_time=True)
     assert_ends_cleanly(ros, process)
     assert stamp(results[-1]) == START + 192 * PERIOD and is_at(results, -30) and "method steered" in process.output()
+
+
+PARENT = """
+launch:
+  - set_parameter: {name: use_sim_time, value: "true"}
+  - set_parameter: {name: hold_time, value: "7.0"}
+  - set_parameter: {name: method, value: dma}
+  - include: {file: $(find-pkg-share ssl_bnp)/launch/robot.launch.py}
+"""
+OWN_PARAMETERS = """
+/localization: {ros__parameters: {hold_time: 9.0}}
+/**/localization: {ros__parameters: {method: steered}}
+"""
+
+
+@pytest.mark.parametrize(("own_parameters", "hold_time"), [("", 7), (OWN_PARAMETERS, 9)], ids=["shipped", "own"])
+def test_arguments_win_over_a_parent_and_a_parent_over_the_defaults(ros, launch, tmp_path, own_parameters, hold_time):
+    (tmp_path / "parent.launch.yaml").write_text(PARENT)
+    (tmp_path / "params.yaml").write_text(own_parameters)
+    arguments = {"params_file": tmp_path / "params.yaml"} if own_parameters else {}
+    arguments |= {"file": talk_file(tmp_path / "a 'talk' é.wav", 0), "array": ARRAY, "method": "ahb"}
+    process = launch(tmp_path / "parent.launch.yaml", namespace=None, ignored_sectors_deg="[10, 20.5]", **arguments)
+    assert ros.get("/localization", "method").string_value == "ahb"
+    assert ros.get("/localization", "hold_time").double_value == hold_time
+    assert list(ros.get("/localization", "ignored_sectors_deg").double_array_value) == [10, 20.5]
+    assert ros.get("/localization", "use_sim_time").bool_value
+    assert ros.get("/capture", "file").string_value == str(arguments["file"])
+    os.killpg(process.pid, signal.SIGINT)
+    assert_ends_cleanly(ros, process)
 
 
 def test_simulation_publishes_truth_and_estimates(ros, launch):
