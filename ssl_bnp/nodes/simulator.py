@@ -1,5 +1,9 @@
 """The simulator node: a simulated room in the capture node's place, with its truth."""
 
+from contextlib import suppress
+
+from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
+from scipy.spatial.transform import Rotation
 from visualization_msgs.msg import MarkerArray
 
 from ssl_bnp.io.frames import StampedResult
@@ -22,6 +26,21 @@ class SimulatorNode(SourceNode):
         self.hardware_id = self.values["scene"]
         self._truth = self.create_publisher(SpeakerArray, topics.TRUTH, 100)
         self._markers = self.create_publisher(MarkerArray, "truth_markers", 10)
+        with suppress(ModuleNotFoundError):  # without tf2_msgs nobody could read it
+            self._publish_room()
+
+    def _publish_room(self) -> None:
+        """Puts the array's frame into TF, which RViz needs. As the parent, so that a robot's tree can still hold it."""
+        from tf2_msgs.msg import TFMessage
+
+        scene, frame_id = self._scene, self.values["frame_id"]
+        room = TransformStamped(child_frame_id=f"{frame_id}_room")
+        room.header.stamp, room.header.frame_id = self.get_clock().now().to_msg(), frame_id
+        corner = scene.array.microphones[0] - scene.microphones[0] @ scene.rotation
+        quaternion = Rotation.from_matrix(scene.rotation.T).as_quat()
+        room.transform.translation = Vector3(**dict(zip("xyz", corner.tolist())))
+        room.transform.rotation = Quaternion(**dict(zip("xyzw", quaternion.tolist())))
+        self.create_publisher(TFMessage, "/tf_static", topics.LATCHED).publish(TFMessage(transforms=[room]))
 
     def work(self) -> None:
         # Imported here, so that a missing pyroomacoustics is one line.

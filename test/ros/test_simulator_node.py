@@ -11,6 +11,7 @@ from ssl_bnp.msg import SpeakerArray
 from visualization_msgs.msg import MarkerArray
 
 from ssl_bnp.nodes.benchmark import measure
+from ssl_bnp.nodes.topics import LATCHED
 
 SCENE = """
 duration: 6
@@ -36,6 +37,16 @@ def test_publishes_the_truth_beside_audio_that_localization_needs_no_setting_for
     assert heard(truth) == pytest.approx([45] * len(heard(truth)), abs=0.1) and is_at(results, 45)
     ball = next(each for each in markers if each.markers[1:]).markers[1].pose.position
     assert ball.x == pytest.approx(ball.y, abs=0.01) and ball.x > 0
+
+
+def test_puts_the_arrays_frame_into_tf_with_the_room_below_it(ros, scene):
+    static = ros.listen(pytest.importorskip("tf2_msgs.msg").TFMessage, "/tf_static", LATCHED)
+    scene.write_text(SCENE.replace("[2, 2, 1]", "[2, 1, 1], rotation: [0, 0, 90]"))
+    ros.start("simulator", scene=scene, frame_id="head")
+    (room,) = ros.wait(lambda: static)[0].transforms
+    corner, rotation = room.transform.translation, room.transform.rotation
+    assert (room.header.frame_id, room.child_frame_id) == ("head", "head_room")
+    assert (corner.x, corner.y, corner.z, rotation.z / rotation.w) == pytest.approx((-1, 2, -1, -1))
 
 
 def test_an_impossible_scene_ends_it_with_the_fields_name(ros, scene):
