@@ -17,6 +17,7 @@ PACKAGES = {
         "uint32 sampling_frequency; uint32 frame_sample_count; uint8[] data"
     },
     "hri_msgs": {"IdsList": "std_msgs/Header header; string[] ids"},
+    "naoqi_bridge_msgs": {"AudioBuffer": "std_msgs/Header header; uint16 frequency; uint8[] channel_map; int16[] data"},
     "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
 }
 MANIFEST = """<package format="3">

@@ -5,12 +5,14 @@ import array
 import numpy as np
 import pytest
 from probe import Feed, frames, is_at, stamp, talk
+from rooms import recording
 from std_msgs.msg import Header
 
 from ssl_bnp.nodes.conversions import time_message
 
 common = pytest.importorskip("audio_common_msgs.msg")
 utils = pytest.importorskip("audio_utils_msgs.msg")
+naoqi = pytest.importorskip("naoqi_bridge_msgs.msg")
 
 SENT = frames(talk(75))
 
@@ -38,6 +40,23 @@ def test_audio_utils_frames(ros):
         for frame in SENT
     )
     assert is_at(results, 75) and stamp(results[-1]) == SENT[-1].end_stamp
+
+
+def test_peppers_audio_buffers_and_a_second_driver_on_their_topic(ros):
+    sent = frames(recording("pepper", [-130], seconds=2.048, sample_rate=48000), rate=48000, size=4096)
+    results = Feed(ros, kind=naoqi.AudioBuffer, array="pepper").send(
+        naoqi.AudioBuffer(
+            header=Header(stamp=time_message(frame.end_stamp)),
+            frequency=48000,
+            channel_map=[3, 5, 0, 2],
+            data=array.array("h", pcm(frame).tobytes()),
+        )
+        for frame in sent
+    )
+    assert is_at(results, -130) and stamp(results[-1]) == pytest.approx(sent[-1].end_stamp, abs=2)
+    assert "several nodes" not in ros.log
+    ros.node.create_publisher(naoqi.AudioBuffer, "audio", 1)
+    ros.wait_for_log("their frames cannot be told apart")
 
 
 def test_stamped_audio_common_on_a_remapped_topic(ros):
