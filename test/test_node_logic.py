@@ -19,7 +19,9 @@ from ssl_bnp.nodes.backlog import MAX_BYTES, Backlog
 from ssl_bnp.nodes.channel_watch import ChannelWatch
 from ssl_bnp.nodes.parameters import PARAMETERS, checked
 from ssl_bnp.nodes.sample_clock import SampleClock
+from ssl_bnp.nodes.source_choice import ANNOUNCEMENTS_KEPT, SourceChoice
 from ssl_bnp.nodes.turning import Orientation, Turning
+from ssl_bnp.nodes.voice_roster import VoiceRoster
 
 CHECKOUT = Path(__file__).parents[1]
 MILLISECOND = SECOND // 1000
@@ -90,6 +92,33 @@ def test_channel_faults_are_named_by_device_channel_and_then_forgotten():
         for samples in np.split(audio, 16):
             watch.add(Frame(samples, 16000, 0), ())
         assert watch.take_faults() == dict(zip(("clipped", "dead", "duplicated"), faults))
+
+
+def test_a_source_is_followed_with_its_own_array_until_it_stops():
+    publishers = 2
+    choice = SourceChoice(lambda: publishers)
+    first, second, third = (Frame(np.zeros((512, 6)), 16000, 0, stream_id=n) for n in (1, 2, 3))
+    choice.announce(1, "one")
+    assert choice.array_text == "one" and choice.follows(first, 0.0)
+    for stream_id in [*range(10, 10 + 2 * ANNOUNCEMENTS_KEPT), 2]:
+        choice.announce(stream_id, f"of {stream_id}")
+    assert not choice.follows(second, 0.1) and choice.follows(first, 0.2) and not choice.follows(second, 0.6)
+    assert choice.array_text == "one"
+    assert choice.follows(second, 0.8) and choice.array_text == "of 2"
+    publishers = 1
+    assert choice.follows(third, 0.8)
+
+
+def test_the_eldest_voices_node_lists_all_voices_and_the_others_get_prefixes_of_their_own():
+    rosters = [VoiceRoster(born, "v", 0.0) for born in (1, 2, 3)]
+    rosters[0].settle(3, 3.0)
+    assert rosters[0].tracked(["v1"], 3.0) is None
+    for sender in rosters * 2:
+        for roster in rosters:
+            roster.hear(sender.born, sender.prefix, [f"{sender.prefix}1"], 3.0)
+            roster.settle(3, 3.0)
+    assert [roster.tracked([f"{roster.prefix}1"], 3.0) for roster in rosters] == [["v1", "vx1", "vxx1"], None, None]
+    assert rosters[1].tracked(["vx1"], 6.0) == ["vx1"]
 
 
 class Odometry:

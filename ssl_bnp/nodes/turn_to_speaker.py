@@ -3,7 +3,7 @@
 import signal
 
 import rclpy
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -19,9 +19,18 @@ class TurnToSpeaker(Node):
     def __init__(self) -> None:
         super().__init__("turn_to_speaker")
         self._commands = self.create_publisher(Twist, "cmd_vel", 10)
+        self.create_timer(0.5, self._match_the_base)
         self._turning = False
         self._watchdog = self.create_timer(0.5, self.turn)  # stops the robot when results stop
         self.create_subscription(SpeakerArray, "speakers", self._on_speakers, 1)
+
+    def _match_the_base(self) -> None:
+        """Some bases take `Twist`, and others, such as Jazzy's diff_drive_controller, only `TwistStamped`."""
+        wanted = {each.topic_type for each in self.get_subscriptions_info_by_topic(self._commands.topic_name)}
+        kind = TwistStamped if "geometry_msgs/msg/TwistStamped" in wanted else Twist
+        if wanted and kind is not self._commands.msg_type:
+            self.destroy_publisher(self._commands)
+            self._commands = self.create_publisher(kind, "cmd_vel", 10)
 
     def _on_speakers(self, message: SpeakerArray) -> None:
         self._watchdog.reset()
@@ -31,9 +40,10 @@ class TurnToSpeaker(Node):
     def turn(self, speed: float = 0.0) -> None:
         """Says "stop" only once, which leaves cmd_vel to others while nobody speaks."""
         if speed or self._turning:
-            command = Twist()
-            command.angular.z = speed
-            self._commands.publish(command)
+            command = TwistStamped()
+            command.header.stamp, command.header.frame_id = self.get_clock().now().to_msg(), "base_link"
+            command.twist.angular.z = speed
+            self._commands.publish(command if self._commands.msg_type is TwistStamped else command.twist)
         self._turning = bool(speed)
 
     def stop(self) -> None:

@@ -4,8 +4,8 @@ import math
 import signal
 
 import pytest
-from geometry_msgs.msg import TransformStamped, Twist
-from probe import START, Feed, frames, heard, talk
+from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
+from probe import START, Feed, frames, heard, stamp, talk
 from ssl_bnp.msg import SpeakerArray
 from std_msgs.msg import Bool
 from turns import RATE, turn, yaw_at
@@ -43,6 +43,34 @@ def test_the_example_turns_to_the_speaker_and_stops_when_results_do(ros):
     ros.wait_for_exit(example)
 
 
+def test_the_example_sends_stamped_commands_to_a_base_that_takes_only_those(ros):
+    commands, before = ros.listen(TwistStamped, "base/cmd_vel"), ros.node.get_clock().now().nanoseconds
+    ros.start("turn_to_speaker", "-r", "cmd_vel:=base/cmd_vel")
+    publisher = ros.publisher(SpeakerArray, "speakers")
+    ros.wait(lambda: publisher.publish(speakers((1, 0.4, True))) or commands)
+    assert commands[0].twist.angular.z == pytest.approx(0.6) and stamp(commands[0]) > before
+
+
+def test_two_voices_nodes_give_one_complete_list_without_a_shared_id(ros):
+    tracked = ros.listen(pytest.importorskip("hri_msgs.msg").IdsList, "/humans/voices/tracked")
+    publishers = []
+
+    def wait_while_speaking(condition):
+        ros.wait(lambda: [each.publish(speakers((1, 0.0, True))) for each in publishers] and condition())
+
+    head = ros.start("voices", under="/head")
+    publishers.append(ros.publisher(SpeakerArray, "head/speakers"))
+    ros.start("voices", under="/base")
+    publishers.append(ros.publisher(SpeakerArray, "base/speakers"))
+    wait_while_speaking(lambda: tracked and len(tracked[-1].ids) == 2)
+    tracked.clear()
+    wait_while_speaking(lambda: len(tracked) > 100)
+    assert {tuple(each.ids) for each in tracked} == {("v1", "vx1")}
+    head.send_signal(signal.SIGINT)
+    wait_while_speaking(lambda: tracked[-1].ids == ["vx1"])
+    ros.wait_for_exit(head)
+
+
 def test_voices_follow_rep_155(ros):
     tracked = ros.listen(pytest.importorskip("hri_msgs.msg").IdsList, "/humans/voices/tracked")
     transforms = ros.listen(pytest.importorskip("tf2_msgs.msg").TFMessage, "/tf")
@@ -50,8 +78,8 @@ def test_voices_follow_rep_155(ros):
     ros.start("voices")
     publisher = ros.publisher(SpeakerArray, "speakers")
     message = speakers((3, math.pi / 2, True), (7, 0.0, False))
-    ros.wait(lambda: publisher.publish(message) or (tracked and transforms and first and second))
-    assert (tracked[0].ids, first[0].data, second[0].data) == (["v3", "v7"], True, False)
+    ros.wait(lambda: publisher.publish(message) or (tracked and tracked[-1].ids and transforms and first and second))
+    assert (tracked[-1].ids, first[0].data, second[0].data) == (["v3", "v7"], True, False)
     voice = transforms[0].transforms[0]
     assert (voice.header, voice.child_frame_id) == (message.header, "voice_v3")
     assert (voice.transform.translation.y, voice.transform.rotation.w) == (1, 1)
