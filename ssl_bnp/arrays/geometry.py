@@ -13,6 +13,7 @@ MIN_MICROPHONES, MAX_MICROPHONES = 2, 32
 MAX_CHANNELS = 128  # of a device or a file
 MIN_SPACING = 0.002  # m between two microphones: less than a capsule's width
 MAX_WIDTH = 2.0  # m; any array given in millimetres is wider
+THIN = 0.05  # an extent below this share of the largest gives no direction
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class MicArray:
     description: str = ""
     source: str = ""  # where the positions come from, and what is unconfirmed
     firmware: str = ""  # how to get the raw channels from a device that gives others
+    device_alias: str = ""  # part of the name that other units show, in place of `device_name`
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "microphones", checked_positions(self.microphones))
@@ -61,6 +63,12 @@ class MicArray:
 def distances(microphones: np.ndarray) -> np.ndarray:
     """Between each two of `microphones`, shape (mics, mics)."""
     return np.linalg.norm(microphones[:, None] - microphones, axis=-1)
+
+
+def principal_axes(positions: np.ndarray) -> np.ndarray:
+    """Centred coordinates along each axis that `positions` span, as orthonormal columns: one for a line."""
+    coordinates, extents, _ = np.linalg.svd(positions - positions.mean(axis=0), full_matrices=False)
+    return coordinates[:, extents > THIN * extents[0]]
 
 
 def checked_positions(positions: Any) -> np.ndarray:

@@ -9,8 +9,13 @@ from ssl_bnp.frontend.health import HEALTH_BINS, ChannelHealth
 from ssl_bnp.frontend.noise_floor import Levels, NoiseFloor
 from ssl_bnp.frontend.power import array_power, total_power
 from ssl_bnp.frontend.stft import Stft
+from ssl_bnp.frontend.wiring import WiringWatch
 
 _HEALTH_EVERY = 4  # steps, after as many in a row at the start
+_MISPLACED = (
+    "the delays between the microphones fit no direction, so the channel order or the array description is wrong; "
+    "run `ssl-bnp check`"
+)
 
 
 @dataclass(frozen=True)
@@ -37,40 +42,58 @@ class FrontEnd:
     """Follows one stream, a step at a time."""
 
     def __init__(self, microphones: np.ndarray, sample_rate: float) -> None:
-        self._microphones = microphones
-        self._sample_rate, self._health = sample_rate, ChannelHealth(microphones)
+        self._microphones, self._sample_rate = microphones, sample_rate
         self.restart()
+        self._health, self._wiring = ChannelHealth(microphones), WiringWatch(microphones, self._stft.frequencies)
         self._steps = 0
         self._dimensions = level_dimensions(microphones)
+        self.status = ArrayStatus()
         self._use(self._health.working)
 
     def restart(self) -> None:
         """The next step does not follow the last one. What is known of the hardware stays."""
         self._stft, self._noise_floor = Stft(self._sample_rate), NoiseFloor()
 
-    def _use(self, working: tuple[bool, ...]) -> None:
-        self._working = working
-        self.status = ArrayStatus(tuple(index for index, works in enumerate(working) if not works))
-        in_use = self._microphones[list(working)]
-        # A line that is left of a wider array would report those behind it in front.
-        self._usable = len(in_use) >= 2 and level_dimensions(in_use) >= self._dimensions
-        if self._usable:
-            self._in_phase = in_phase_share(in_use, self._stft.frequencies)
-
     def __call__(self, audio: np.ndarray) -> Spectra | None:
-        """Take float32 `audio` (mics, `step_samples`). None in digital silence, or if too few microphones work."""
-        stft = self._stft(audio)
-        if not (stft[0, -1, HEALTH_BINS.start] or stft[:, :, HEALTH_BINS].any()):
+        """Take float32 `audio` (mics, `step_samples`).
+
+        None in digital silence, if too few microphones work, or while `status` has a fault.
+        """
+        raw = self._stft(audio)
+        if not (raw[0, -1, HEALTH_BINS.start] or raw[:, :, HEALTH_BINS].any()):
             return None
         if self._steps < _HEALTH_EVERY or self._steps % _HEALTH_EVERY == 0:
-            self._health.update(stft)
-            if self._health.working != self._working:
-                self._use(self._health.working)
+            before = self._health.working
+            self._health.update(audio, raw)
+            if self._health.working != before:
+                self._take_findings()
+                self._wiring.look_closely()
         self._steps += 1
-        if not self._usable:
+        if not any(self._working):
             return None
-        gains = self._health.gains
+        stft, gains = self._wiring.mended(raw), self._health.gains
         if self.status.dropped:
             stft, gains = stft[list(self._working)], gains[list(self._working)]
         total = total_power(stft)
-        return Spectra(self._working, stft, gains, total, self._noise_floor(array_power(total, stft, self._in_phase)))
+        levels = self._noise_floor(array_power(total, stft, self._in_phase))
+        if self._wiring.update(raw, levels):
+            self._take_findings()
+            return None  # this step was made under the old findings
+        return Spectra(self._working, stft, gains, total, levels) if self._usable and not self.status.fault else None
+
+    def _take_findings(self) -> None:
+        wiring = self._wiring
+        working = tuple(works and index not in wiring.unrelated for index, works in enumerate(self._health.working))
+        if working != self._working:
+            self._use(working)
+            wiring.use(working)
+        dropped = tuple(index for index, works in enumerate(working) if not works)
+        self.status = ArrayStatus(dropped, wiring.inverted, _MISPLACED if wiring.misplaced else "")
+
+    def _use(self, working: tuple[bool, ...]) -> None:
+        self._working = working
+        in_use = self._microphones[list(working)]
+        # A line that is left of a wider array would report those behind it in front.
+        self._usable = len(in_use) >= 2 and level_dimensions(in_use) >= self._dimensions
+        if len(in_use):
+            self._in_phase = in_phase_share(in_use, self._stft.frequencies)
