@@ -27,6 +27,23 @@ def test_what_is_left_out_is_worked_out(device, array, expected):
     assert (chosen.device, chosen.channels, chosen.sample_rate) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "channels", "preset"),
+    [
+        ("micArray RAW SPK", 8, "minidsp_uma8"),
+        ("nanoSHARC micArray16 UAC2.0", 16, "minidsp_uma16"),
+        ("UMA16v2", 16, "minidsp_uma16"),
+        ("reSpeaker XVF3800 4-Mic Array", 6, "respeaker_xvf3800"),
+        ("reSpeaker Flex XVF3800 L16K6Ch", 6, "respeaker_flex_linear"),
+        ("reSpeaker Flex XVF3800 C16K6Ch", 6, "respeaker_flex_circular"),
+    ],
+)
+def test_a_name_and_its_preset_find_each_other(name, channels, preset):
+    device = Device(4, f"{name}: USB Audio (hw:4,0)", channels, 48000)
+    assert choose_input([LAPTOP, device]).array.name == preset
+    assert choose_input([LAPTOP, USB, device], None, preset).device == device
+
+
 def test_a_replugged_device_is_found_under_its_new_number():
     assert choose_input([LAPTOP, TWIN], USB.lasting_name).device == TWIN
     assert choose_input([USB, TWIN], "hw:2,0").device == TWIN
@@ -46,6 +63,11 @@ def test_chosen_channels_open_the_whole_device():
         ([INTERFACE], "3", None, "matches no preset"),
         ([Device(0, "MATRIXIO-SOUND: - (hw:2,0)", 8, 44100)], None, None, "matrix_creator or matrix_voice"),
         ([Device(0, USB.name, 1, 16000)], None, None, "has 1 channel, .* 6-channel firmware"),
+        ([Device(0, "ReSpeaker MicArray UAC2.0: USB Audio (hw:1,0)", 8, 16000)], None, None, "give the array"),
+        ([Device(0, "XVF3800 Voice Processor: USB Audio (hw:1,0)", 6, 16000)], "0", None, "matches no preset"),
+        ([Device(0, "reSpeaker Flex XVF3800 L16K6Ch", 6, 16000)], None, "respeaker_xvf3800", "no input has"),
+        ([Device(0, "reSpeaker Flex XVF3800 L48K2Ch", 2, 48000)], None, None, "has 2 channels, .*l16k6ch"),
+        ([Device(0, "miniDSP VocalFusion Spk (UAC2.0: USB Audio", 2, 48000)], None, None, "RAW firmware"),
         ([USB], "1", CROSS, "has 6 channels, .* channels option"),
     ],
 )

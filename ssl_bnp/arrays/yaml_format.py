@@ -10,7 +10,7 @@ from ssl_bnp.errors import InputError
 from ssl_bnp.files.yaml_fields import Field, parse_yaml, read_yaml
 from ssl_bnp.settings import SAMPLE_RATE
 
-_TEXTS = ("description", "source", "device_name", "firmware")
+_TEXTS = ("description", "source", "device_name", "device_alias", "firmware")
 
 
 def read_array(path: Path, name: str) -> MicArray:

@@ -38,7 +38,7 @@ def describe(array: MicArray) -> str:
     for channel, position in sorted(zip(array.channels, (1000 * array.microphones).round(1) + 0.0)):
         lines.append(f"{channel:7}" + "".join(f"{value:8.1f}" for value in position))
     details = {
-        "Device name": array.device_name,
+        "Device name": " or ".join(filter(None, (array.device_name, array.device_alias))),
         "Device channels": array.device_channels,
         "Sample rate": array.sample_rate and f"{array.sample_rate} Hz",
         "With fewer channels": array.firmware,

@@ -86,7 +86,7 @@ def _presets() -> list[MicArray]:
 
 
 def _shows(device: Device, array: MicArray) -> bool:
-    return bool(array.device_name) and array.device_name.casefold() in device.name.casefold()
+    return any(name.casefold() in device.name.casefold() for name in (array.device_name, array.device_alias) if name)
 
 
 def matching_presets(device: Device) -> list[MicArray]:
@@ -115,7 +115,7 @@ def _find(devices: Sequence[Device], wanted: str, array: MicArray | None) -> Dev
         found = [d for d in devices if matching_presets(d)]
         sought = "is a known array, so give the array and device options"
     elif array.device_name:
-        found = _named(devices, array.device_name)
+        found = _named(devices, array.device_name) or [d for d in devices if _shows(d, array)]
         sought = f"has {array.device_name!r} in its name, as {array.name} does, so give the device option"
     else:
         found = [d for d in devices if d.channels == array.least_channels and d.name not in _MIXERS]

@@ -3,7 +3,7 @@ source: >-
   The device's AEC_MIC_ARRAY_GEO, as Seeed's wiki prints it.
   Channels 0 and 1 are processed. Unconfirmed: that channels 2
   to 5 come in the order of the maker's positions.
-device_name: XVF3800
+device_name: XVF3800 4-Mic Array
 firmware: install the 6-channel firmware from respeaker/reSpeaker_XVF3800_USB_4MIC_ARRAY with dfu-util
 sample_rate: 16000
 device_channels: 6
