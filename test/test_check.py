@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 import soundfile
 from commands import refusal, run
-from rooms import recording
+from rooms import CROSS, recording, ring
 
 from ssl_bnp import load_array
+from ssl_bnp.angles import unit_vectors
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
 from ssl_bnp.arrays.loading import preset_names
 from ssl_bnp.diagnosis import levels
 from ssl_bnp.diagnosis.checkup import check
+from ssl_bnp.simulation.speech import load_voice
 
 RNG = np.random.default_rng(0)
 
@@ -99,6 +102,34 @@ def test_command_finds_the_raw_channels(tmp_path):
     audio[:, 0] = np.roll(gated(audio[:, 1:5].mean(axis=1)), 900)
     outcome = checked(tmp_path, audio, "--channels", "0,1,2,3")
     assert outcome.status == 1 and "channel 0" in outcome.out and "--channels 1,2,3,4" in outcome.out
+
+
+@pytest.mark.parametrize("shift", range(1, 8))
+def test_the_advised_channels_follow_a_driver_that_starts_on_a_later_slot(shift):
+    audio = np.roll(talk("respeaker_6mic")[:48000], shift, axis=1)
+    advised = check(audio, 16000, load_array("respeaker_6mic")).raw_channels
+    assert advised == tuple((channel + shift) % 8 for channel in range(6))
+
+
+@pytest.mark.parametrize("azimuth", [0, 45])
+def test_channels_that_a_noiseless_wave_reaches_together_are_no_copies(azimuth, tmp_path):
+    speech = np.fft.rfft(np.pad(load_voice("john", 16000)[:56000], 4000))
+    leads = np.array(CROSS) @ unit_vectors(np.radians(azimuth)) / SPEED_OF_SOUND
+    audio = 0.03 * np.fft.irfft(speech[:, None] * np.exp(2j * np.pi * np.outer(np.arange(32001) / 4, leads)), axis=0)
+    assert not faults(audio, CROSS)
+    assert faults(audio[:, [0, 0, 0, 0]], CROSS) == [("duplicated", 1, 2, 3)]
+    soundfile.write(tmp_path / "a.wav", audio, 16000)
+    assert not run("locate", tmp_path / "a.wav", "--array", "dma_paper").err
+
+
+def test_an_inverted_channel_of_a_wide_array_is_found():
+    audio = recording(ring(4, 0.3), [20], spans=[(0.3, 3)], seconds=3)
+    assert faults(audio * [1, 1, -1, 1], ring(4, 0.3)) == [("inverted", 2)]
+
+
+def test_a_swap_that_the_talkers_own_delays_hide_is_found():
+    audio = recording("respeaker_usb", [45], seconds=4, rt60=0.4)
+    assert not faults(audio) and faults(audio[:, [0, 2, 1, 3, 4, 5]]) == [("order",)]
 
 
 def test_command_suspects_the_firmware(tmp_path):

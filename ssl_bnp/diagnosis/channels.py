@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
 from ssl_bnp.diagnosis import levels
 from ssl_bnp.diagnosis.delays import Sound, correlations, cross_spectra
+from ssl_bnp.frontend.polarity import opposed
 
 _LEVEL_DB = 12.0  # raw microphones differ by a few
 _LATENCY = 0.5  # m of sound beyond the array's width: 1.5 ms
 _LEAST_ONSETS = 500
 _USE_RAW = "use only raw channels (the channels option), or firmware that gives them"
+INVERTED = ("its sign is reversed", "swap its two signal wires; until then, localization corrects it")
 
 
 @dataclass(frozen=True)
@@ -88,11 +90,14 @@ def _timing(signals: np.ndarray, sound: Sound, rows: list[int], width: float) ->
     # Below a quarter wave across the array, any sound has the same sign at every microphone.
     low = sound.frequencies < SPEED_OF_SOUND / (4 * width)
     agreement = cross[:, :, low].real.sum(axis=2) / max(np.count_nonzero(low[bins]), _LEAST_ONSETS / 10)
-    inverted = ((agreement < -0.4).mean(axis=1) > 0.5 - 1e-9) & ~unrelated & ~late
+    inverted, raw = np.zeros(len(rows), bool), np.flatnonzero(~unrelated & ~late)
+    if len(raw) > 1:
+        agreement = agreement[raw[:, None], raw]
+        inverted[raw] = opposed(agreement) & (agreement.min(axis=1) < -0.4)
     finding = "does not hear what the others hear, so it is playback, processed or unconnected"
     yield from _fault("unrelated", rows, unrelated, finding, _USE_RAW)
     yield from _fault("processed", rows, late, "out of step by more than sound could be", _USE_RAW)
-    yield from _fault("inverted", rows, inverted, "its sign is reversed", "swap its two signal wires")
+    yield from _fault("inverted", rows, inverted, *INVERTED)
 
 
 def _level(signals: np.ndarray, sound: Sound, rows: list[int], width: float) -> Iterator[Fault]:

@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.arrays.geometry import distances
+from ssl_bnp.arrays.geometry import THIN, distances, principal_axes
 
-_THIN = 0.05  # an extent below this share of the largest gives no direction
 _NEAREST_TALKER = 0.5  # m
 
 
 def dimensions(positions: np.ndarray) -> int:
     """1 for a line, 2 for a flat array and 3 for a solid one."""
-    extents = np.linalg.svd(positions - positions.mean(axis=0), compute_uv=False)
-    return int(np.count_nonzero(extents > _THIN * extents[0]))
+    return principal_axes(positions).shape[1]
 
 
 def tolerance(microphones: np.ndarray) -> float:
@@ -32,7 +30,7 @@ class Wave:
     @classmethod
     def fit(cls, microphones: np.ndarray, leads: np.ndarray) -> "Wave":
         centred = microphones - microphones.mean(axis=0)
-        toward = np.linalg.lstsq(centred, leads, rcond=_THIN)[0]
+        toward = np.linalg.lstsq(centred, leads, rcond=THIN)[0]
         return cls(toward, leads - centred @ toward)
 
     @property
