@@ -22,6 +22,7 @@ from ssl_bnp.nodes.sample_clock import SampleClock
 from ssl_bnp.nodes.source_choice import ANNOUNCEMENTS_KEPT, SourceChoice
 from ssl_bnp.nodes.turning import Orientation, Turning
 from ssl_bnp.nodes.voice_roster import VoiceRoster
+from ssl_bnp.results import Result
 
 CHECKOUT = Path(__file__).parents[1]
 MILLISECOND = SECOND // 1000
@@ -88,10 +89,13 @@ def test_channel_faults_are_named_by_device_channel_and_then_forgotten():
     good = 0.01 * np.random.default_rng(0).standard_normal((8192, 6), np.float32)
     bad = good.copy()
     bad[:, 0], bad[:, 1], bad[:, 2], bad[8000, 5] = 1, 0, bad[:, 4], -1
-    for audio, faults in [(bad, [[5], [1], [2, 4]]), (good, [[], [], []])]:
+    for audio, faults in [(bad, [[5], [1, 3], [2, 4], [5]]), (good, [[], [], [], []])]:
+        found = [Result(0.0, (), dropped_channels=(3,), inverted_channels=(5,))] if audio is bad else []
         for samples in np.split(audio, 16):
-            watch.add(Frame(samples, 16000, 0), ())
-        assert watch.take_faults() == dict(zip(("clipped", "dead", "duplicated"), faults))
+            watch.add(Frame(samples, 16000, 0), found)
+        assert watch.take_faults() == dict(zip(("clipped", "dead", "duplicated", "inverted"), faults))
+    watch.add(Frame(0 * good, 16000, 0), ())
+    assert watch.take_faults()["dead"] == [1, 2, 3, 4, 5]
 
 
 def test_a_source_is_followed_with_its_own_array_until_it_stops():

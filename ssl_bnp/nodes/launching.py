@@ -38,7 +38,7 @@ class Arguments:
     @property
     def uses_sim_time(self) -> bool:
         """For a process that takes no parameters, and so does not see a parent's `SetParameter`."""
-        inherited = dict(each for each in self._given.get("global_params", ()) if isinstance(each, tuple))
+        inherited: Values = dict(each for each in self._given.get("global_params", ()) if isinstance(each, tuple))
         return (self["use_sim_time"] or str(inherited.get("use_sim_time"))).lower() == "true"
 
     def _clock(self) -> Values:

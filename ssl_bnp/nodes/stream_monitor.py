@@ -14,6 +14,7 @@ from ssl_bnp.nodes.diagnostics import Diagnostics
 from ssl_bnp.nodes.parameters import Values
 
 LATENCIES_KEPT = 1000  # about a minute of results
+_NOTES = {"dead": " (silent, stuck or hissing)", "inverted": " (mended here; check their wiring)"}
 
 
 class StreamMonitor:
@@ -28,7 +29,9 @@ class StreamMonitor:
         self._channels = ChannelWatch(channels)
 
     def add_frame(self, frame: Frame, results: Sequence[StampedResult]) -> None:
-        self._channels.add(frame, results[-1].result.dropped_channels if results else ())
+        self._channels.add(frame, [stamped.result for stamped in results])
+        if results and (fault := results[-1].result.fault):
+            self._diagnostics.report(fault, error=True)
 
     def add_latency(self, arrival: float) -> None:
         """A result has been published, whose frame came at the `time.monotonic()` of `arrival`."""
@@ -45,7 +48,7 @@ class StreamMonitor:
         faults = self._channels.take_faults()
         for fault, channels in faults.items():
             if channels:
-                report(f"{fault} channels: {channels}")
+                report(f"{fault} channels: {channels}{_NOTES.get(fault, '')}")
         median, worst = np.percentile(self._latencies.copy() or [np.nan], [50, 99]) * 1000
         return {
             "frame_rate": self._diagnostics.frame_rate(counters.received),

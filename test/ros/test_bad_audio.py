@@ -7,6 +7,7 @@ from probe import ARRAY, START, Feed, frames, heard, is_at, stamp, talk
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
+from ssl_bnp import Localizer
 from ssl_bnp.io.pcm import MAX_FRAME_VALUES, SECOND
 from ssl_bnp.nodes.conversions import audio_message
 
@@ -111,3 +112,22 @@ def test_diagnostics_name_clipped_dead_and_duplicated_channels(ros):
     feed.send(frames(audio[32768:], stream_id=3, start=START + 10 * SECOND))
     ros.wait_for_log("dead channels: [1")
     ros.wait_for_log("duplicated channels: [2, 3]")
+
+
+def test_an_inverted_microphone_is_a_warning_and_swapped_ones_are_an_error(ros):
+    feed, audio = Feed(ros), talk(30, seconds=8.192)
+    inverted = feed.send(frames(audio * [1, 1, -1, 1, 1, 1], size=4096))
+    assert is_at(inverted[-40:], 30)
+    ros.wait_for_log("inverted channels: [2]")
+    assert "[ERROR]" not in ros.log
+
+    swapped = audio[:, [0, 2, 1, 3, 4, 5]]
+    fault = Localizer(ARRAY, 16000).push(swapped)[-1].fault
+    sent = frames(np.tile(swapped, (30, 1)), start=START + 10 * SECOND, stream_id=2, size=4096)
+    assert fault and not heard(feed.send(sent[:32])[-40:])
+    # A problem shows for as long as it lasts, so the audio goes on.
+    rest = iter(sent[32:])
+    status = ros.status(
+        "localization", lambda status: feed.publisher.publish(audio_message(next(rest))) or status["level"] == 2
+    )
+    assert fault in status["message"] and fault in ros.log
