@@ -161,3 +161,14 @@ def test_a_bad_position_is_refused(position):
 def test_an_orientation_that_is_not_finite_is_refused(orientation):
     with pytest.raises(InputError, match="orientation"):
         Localizer(CROSS, 16000).push(np.zeros((512, 4)), orientation=orientation)
+
+
+@pytest.mark.parametrize("facing", [0, 45, 90, 180])
+def test_a_line_of_microphones_gives_no_wrong_distance_for_somebody_behind_it(facing):
+    def heard(time):
+        azimuth = np.angle(PEOPLE[1] - path(time)) - np.radians(facing)
+        return [candidate(np.degrees(np.arcsin(np.sin(azimuth))))]
+
+    for time, update in updates(heard, 20, lambda t: level_pose(path(t), facing)).items():
+        for speaker in update.speakers[:1]:
+            assert not abs(speaker.distance - abs(PEOPLE[1] - path(time))) > 3 * speaker.distance_std

@@ -169,3 +169,19 @@ def test_the_lead_passes_when_the_leader_stops_or_is_drowned_out(strength, end, 
     changes = leaders(lambda t: [candidate(0)] * (t < end) + [candidate(90, strength=strength)] * (t > 2), 8)
     assert [number for _, number in changes] == [1, 2]
     assert changes[1][0] == pytest.approx(change, abs=0.15)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_somebody_who_strides_past_at_a_metre_keeps_their_id(seed):
+    noise = np.random.default_rng(seed).normal
+
+    def heard(time):
+        return [candidate(np.angle(1.2 * (time - 4) + 1j, deg=True) + noise(0, 3), step_std=3)] * (not 3 < time < 3.4)
+
+    assert follow(heard, 8)[-1] == pytest.approx({1: 12}, abs=6)
+
+
+def test_candidates_go_to_the_tracks_that_fit_best_together():
+    """Both candidates are nearest to the second talker, and only the first is within the other's reach."""
+    tracks = follow(lambda t: [candidate(0), candidate(22)] if t < 2 else [candidate(13), candidate(34)], 4)
+    assert tracks[-1] == pytest.approx({1: 13, 2: 34}, abs=3)

@@ -1,1 +1,1 @@
-"""Lasting ids for the candidates of any method."""
+"""Lasting ids, places and turns for the candidates of any method."""

@@ -1,4 +1,4 @@
-"""Which candidate is whose: greedy nearest neighbour by the gate's score, with merged measurements.
+"""Which candidate is whose: global nearest neighbour by the gate's score, with merged measurements.
 
 Two talkers who pass each other give one candidate for a while (Chang and Bar-Shalom, 1984). It counts for both,
 with their separation as its error, so that each keeps their course until they part.
@@ -17,26 +17,48 @@ RESOLUTION = math.radians(22)  # talkers who are closer may give one candidate
 PASSING_RATE = math.radians(6)  # per s: two whose rates differ by this much are passing each other
 LONGEST_PASS = 3.5  # s
 SURE = 0.9  # the confidence from which a candidate wakes a silent talker anywhere in their gate
+_SHARED_STEPS = 6  # for which a merged candidate errs the same way
 _EDGE = 1.5  # the score under which a candidate lies at the edge of a gate
 _DROPOUT = 0.5  # s; a talker who was heard so lately may be hidden, and not silent
+
+Options = tuple[int, list[tuple[float, Track]]]  # a candidate's index, and its best tracks with their scores
 
 
 def assign(
     tracks: Sequence[Track], candidates: Sequence[Candidate], time: float, pose: Pose | None
 ) -> dict[int, Track]:
     """The track of each candidate that has one, by the candidate's index."""
-    pairs = []
+    options: list[Options] = []
     for number, candidate in enumerate(candidates):
-        for index, track in enumerate(tracks):
-            least = _EDGE if track.id and not track.speaking and candidate.confidence < SURE else 0.0
-            if (fit := score(track, candidate, time, pose)) > least:
-                pairs.append((-fit, number, index))
-    pairs.sort()
-    chosen: dict[int, Track] = {}
-    for _, number, index in pairs:
-        if number not in chosen and tracks[index] not in chosen.values():
-            chosen[number] = tracks[index]
-    return chosen
+        fits = []
+        for track in tracks:
+            fit = score(track, candidate, time, pose)
+            if fit > _EDGE or (fit > 0 and (track.speaking or not track.id or candidate.confidence >= SURE)):
+                fits.append((fit, track))
+        if len(fits) > 1:
+            fits = sorted(fits, key=lambda each: -each[0])[:2]
+        if fits:
+            options.append((number, fits))
+    chosen = {number: fits[0][1] for number, fits in options}
+    return chosen if len(set(chosen.values())) == len(chosen) else _best(options, frozenset())[1]
+
+
+def _best(options: list[Options], taken: frozenset[Track]) -> tuple[float, dict[int, Track]]:
+    """The one-to-one choice with the highest total score, and that total."""
+    if not options:
+        return 0.0, {}
+    (number, fits), *others = options
+    wanted = {track for _, rivals in others for _, track in rivals}
+    free = [(fit, track) for fit, track in fits if track not in taken]
+    if free and free[0][1] not in wanted:  # nothing to weigh
+        free, best = free[:1], (0.0, dict[int, Track]())
+    else:
+        best = _best(others, taken)
+    for fit, track in free:
+        total, chosen = _best(others, taken | {track})
+        if total + fit > best[0]:
+            best = total + fit, {number: track, **chosen}
+    return best
 
 
 def is_hidden(track: Track, behind: Track, time: float) -> bool:
@@ -50,6 +72,7 @@ def is_hidden(track: Track, behind: Track, time: float) -> bool:
     )
 
 
-def ambiguity(one: Track, other: Track) -> float:
-    """The variance of a candidate that two tracks share."""
-    return wrap(one.azimuth - other.azimuth) ** 2 + (RESOLUTION / 3) ** 2
+def ambiguity(track: Track, other: Track) -> float:
+    """The variance, for `track`, of a candidate that it shares with `other`. It lies nearer to the stronger."""
+    pull = 2 * other.strength / (track.strength + other.strength) if other.strength > 0 else 1.0
+    return _SHARED_STEPS * max(pull, 0.1) ** 2 * (wrap(track.azimuth - other.azimuth) ** 2 + (RESOLUTION / 3) ** 2)

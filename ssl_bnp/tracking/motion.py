@@ -14,14 +14,20 @@ from ssl_bnp.angles import wrap
 # Angles are those of somebody about 2 m away.
 SWAY = math.radians(1.0) ** 2  # per s: process noise of a standing talker's azimuth
 ACCELERATION = math.radians(4.5) ** 2  # per s: process noise of a walker's rate
+SWERVE = 0.5  # s: a straight walk past the array changes the rate by up to about its square
 WALKING_RATE = math.radians(20)  # per s: the deviation of the rate of somebody who sets off
 STANDING_TIME, WALKING_TIME = 30.0, 10.0  # s that each lasts, on average
 COASTING_TIME = 3.0  # s for which an unheard walker is expected to keep their course
 SHORTEST_WALK = 1.0  # s; a briefer drift is as likely the room's echo of a last word
 _WALKING_SHARE = 0.1  # of new talkers
 
-_OUTLIER = 2.0**2  # squared deviations from which a measurement counts for less
+_OUTLIER = 3.0**2  # squared deviations from which a measurement counts for less
 Hypothesis = tuple[float, float, float]  # probability, azimuth, variance
+
+
+def _process_noise(rate: float) -> float:
+    """Of a walker's rate, per s."""
+    return ACCELERATION + SWERVE * rate**4
 
 
 class AzimuthFilter:
@@ -30,14 +36,6 @@ class AzimuthFilter:
         self._standing_at, self._standing_variance = azimuth, variance
         self._walking_at, self._rate = azimuth, 0.0  # unwrapped alike, so that the two can be mixed
         self._variance, self._covariance, self._rate_variance = variance, 0.0, WALKING_RATE**2
-
-    @property
-    def azimuth(self) -> float:
-        return self._standing_at + self.walking * (self._walking_at - self._standing_at)
-
-    @property
-    def rate(self) -> float:
-        return self.walking * self._rate
 
     @property
     def lasting_rate(self) -> float:
@@ -53,12 +51,15 @@ class AzimuthFilter:
 
     def forecast(self, seconds: float) -> tuple[Hypothesis, Hypothesis]:
         """Where the talker is `seconds` after the last step, if they stand and if they walk. Changes nothing."""
+        if not seconds:
+            standing = 1 - self.walking, self._standing_at, self._standing_variance
+            return standing, (self.walking, self._walking_at, self._variance)
         kept = math.exp(-seconds / COASTING_TIME)
         travel, sway = COASTING_TIME * (1 - kept), SWAY * seconds
         walking = self.walking
         if walking > self.lately_walking:
             walking += (self.lately_walking - walking) * min(2 * seconds / SHORTEST_WALK, 1.0)
-        spread = 2 * self._covariance + travel * (self._rate_variance + ACCELERATION * travel / 3)
+        spread = 2 * self._covariance + travel * (self._rate_variance + _process_noise(self._rate) * travel / 3)
         # They may have stopped anywhere on the way.
         stopping = (self._rate * travel * (1 - kept)) ** 2 / 3
         return (
@@ -92,7 +93,7 @@ class AzimuthFilter:
         self._walking_at += self._rate * seconds - started * apart
         self._variance = variance + seconds * (2 * covariance + seconds * rate_variance + SWAY)
         self._covariance = covariance + seconds * rate_variance
-        self._rate_variance = rate_variance + ACCELERATION * seconds
+        self._rate_variance = rate_variance + _process_noise(rate) * seconds
 
     def correct(self, azimuth: float, variance: float, age: float, seconds: float) -> None:
         """Take a measurement of where the talker was `age` ago, which stands for `seconds` of sound."""

@@ -14,9 +14,12 @@ from ssl_bnp.tracking.triangulation import DISTANCE_SPREAD, USUAL_DISTANCE, Tria
 LEAST_STD = math.radians(1)  # of arc: no step's direction is better
 VAGUE_STD = math.radians(8)  # a step this wide heard nothing new: it repeats the method's memory, which trails a walker
 LATENCY = 0.04  # s from the middle of a step's sound to its end
+SETTLING, SETTLING_TIME = (
+    math.radians(6) ** 2,
+    1.5,
+)  # further process noise per s, and for how long: first words mislead
 STRENGTH_TIME = 0.8  # s over which a talker's strength is averaged
 _OVERLAP = 2.0  # steps that share the error of a candidate without `step_std`
-_REPEATS = 3.0  # further steps that share the error of a vague one
 _BIAS_SHARE = 0.8  # of a candidate's variance, that averaging does not remove
 _ELEVATION_OVERLAP = 3.0  # steps that share an error of elevation
 _NEAREST = 0.3  # m
@@ -36,7 +39,7 @@ class Track:
         self.turn_end = 0.0  # of their last turn
         self.elevation, self.elevation_std = 0.0, math.nan
         self._follow_elevation(candidate)
-        self.motion = AzimuthFilter(candidate.azimuth, self._variance_of(candidate) + ambiguity)
+        self.motion = AzimuthFilter(candidate.azimuth, _error_of(candidate, self.elevation)[0] + ambiguity)
         self.filtered_at = time
         self.hypotheses = self.motion.forecast(0.0)
         self.azimuth = candidate.azimuth
@@ -91,10 +94,13 @@ class Track:
             motion.predict(min(seconds, STEP_SECONDS))
         if self.parallax:
             motion.shift(0.0, self.parallax_variance)
+        if self.heard < SETTLING_TIME:
+            motion.shift(0.0, SETTLING * STEP_SECONDS * (1 - self.heard / SETTLING_TIME))
         self.filtered_at, self.parallax = time, 0.0
         self._follow_elevation(candidate)
-        variance = self._variance_of(candidate) + ambiguity
-        self._age = self._vagueness(candidate) * min(self._age + STEP_SECONDS, 1.0)
+        variance, vagueness = _error_of(candidate, self.elevation)
+        variance += ambiguity
+        self._age = vagueness * min(self._age + STEP_SECONDS, 1.0)
         if abs(wrap(candidate.azimuth - self.azimuth)) > _LEAP:
             self.motion = AzimuthFilter(candidate.azimuth, variance)
         else:
@@ -103,21 +109,12 @@ class Track:
         if pose and not ambiguity:
             self._take_bearing(candidate.azimuth, 1 / variance, time, pose)
 
-    def hear(self, candidate: Candidate, time: float) -> None:
+    def hear(self, candidate: Candidate, time: float, *, alone: bool = True) -> None:
         self.latest, self.last_spoke = candidate, time
         self.heard += STEP_SECONDS
-        self.strength += STEP_SECONDS / min(self.heard, STRENGTH_TIME) * (candidate.strength - self.strength)
-
-    def _vagueness(self, candidate: Candidate) -> float:
-        """From 0 to 1: the share of the candidate's direction that is memory."""
-        return min((math.cos(self.elevation) * (candidate.step_std or 0.0) / VAGUE_STD) ** 2, 1.0)
-
-    def _variance_of(self, candidate: Candidate) -> float:
-        if candidate.step_std is None:
-            variance = _OVERLAP * candidate.azimuth_std**2
-        else:
-            variance = candidate.step_std**2 * (1 + _REPEATS * self._vagueness(candidate) ** 2)
-        return min(max(variance, (LEAST_STD / math.cos(self.elevation)) ** 2), _UNIFORM)
+        if alone:
+            self.last_alone = time
+            self.strength += STEP_SECONDS / min(self.heard, STRENGTH_TIME) * (candidate.strength - self.strength)
 
     def _follow_elevation(self, candidate: Candidate) -> None:
         if math.isnan(candidate.elevation):
@@ -161,6 +158,17 @@ class Track:
             distance,
             distance_std,
         )
+
+
+def _error_of(candidate: Candidate, elevation: float) -> tuple[float, float]:
+    """The variance that the filter gives its azimuth, and the share of that azimuth that is the method's memory."""
+    level = math.cos(elevation)
+    if candidate.step_std is None:
+        variance, vagueness = _OVERLAP * candidate.azimuth_std**2, 0.0
+    else:
+        vagueness = min((level * candidate.step_std / VAGUE_STD) ** 2, 1.0)
+        variance = candidate.step_std**2
+    return min(max(variance, (LEAST_STD / level) ** 2), _UNIFORM), vagueness
 
 
 def _rotated(rotation: Matrix, x: float, y: float, z: float) -> tuple[float, float, float]:

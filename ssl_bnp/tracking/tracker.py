@@ -101,9 +101,8 @@ class Tracker:
             candidate = candidates[number]
             hidden = next((each for each in self._tracks if each not in heard and is_hidden(each, track, time)), None)
             if hidden:
-                variance = ambiguity(track, hidden)
-                self._hear(hidden, candidate, time, variance)
-                self._hear(track, candidate, time, variance)
+                for each, variance in (track, ambiguity(track, hidden)), (hidden, ambiguity(hidden, track)):
+                    self._hear(each, candidate, time, variance)
                 heard.append(hidden)
             else:
                 self._hear(track, candidate, time)
@@ -116,10 +115,8 @@ class Tracker:
                 self._tentative.remove(herald)
                 track.onset = herald.onset
         track.measure(candidate, time, self._pose, variance)
-        track.hear(candidate, time)
+        track.hear(candidate, time, alone=not variance)
         track.speaking = True
-        if not variance:
-            track.last_alone = time
 
     def _hear_unknown(self, candidates: list[Candidate], heard: list[Track], time: float) -> None:
         """Feed the tentative tracks. Those that become talkers are added to `heard`."""
@@ -148,7 +145,7 @@ class Tracker:
             self._hear(known, track.latest, time)
             known.onset = track.onset
             return known
-        track.id, track.speaking, track.last_alone = self.next_id, True, time
+        track.id, track.speaking = self.next_id, True
         self.next_id += 1
         self._tracks.append(track)
         return track

@@ -15,13 +15,13 @@ import numpy as np
 from ssl_bnp.angles import wrap
 
 USUAL_DISTANCE, DISTANCE_SPREAD = 2.5, 0.6  # m, and the deviation of its logarithm: the prior
-BEARING_STD = math.radians(4)  # of half a second's bearings, most of it the room's bias at that place
+BEARING_STD = math.radians(3.5)  # of half a second's bearings, most of it the room's bias at that place
 SWAY = 0.04**2  # m2 per s: process noise of a standing talker's place
 WALKING_SPEED = 0.7  # m/s: the deviation along each axis
 ACCELERATION = 0.05**2  # (m/s)2 per s: process noise of a walker's velocity
 _WALKING_SHARE = 0.3  # the prior
 _SURE = 0.9  # the probability from which a talker counts as standing, or as walking
-_WIDEST = 0.22  # the deviation, over the distance, up to which a distance is told
+_WIDEST = 0.35  # the deviation, over the distance, up to which a distance is told
 _NEAREST = 0.65  # m; somebody who seems to stand closer to the path is as likely an oncoming walker
 _GATE = 4.0  # deviations; a bearing further from every standing filter means that the talker has left
 

@@ -15,7 +15,8 @@ from ssl_bnp.tracking.track import Track
 
 PAUSE = 0.9  # s after a talker's last sound at which their turn is over
 ONSET_DELAY = 0.09  # s from the start of speech to the end of the step that gives its first candidate
-FADED = 0.1  # of a talker's usual strength: a weaker candidate is only the detector's memory
+LONGEST_ONSET = 1.0  # s; candidates that went unheeded for longer were some other sound
+FADED = 0.3  # of a talker's usual strength: a weaker candidate is only the detector's memory
 
 
 class _OpenTurn:
@@ -58,7 +59,8 @@ class Turns:
             if turn := self._open.get(track):
                 turn.add(track)
                 continue
-            turn = self._open[track] = _OpenTurn(max(track.onset - ONSET_DELAY, track.turn_end), time)
+            start = max(track.onset - ONSET_DELAY, time - LONGEST_ONSET, track.turn_end)
+            turn = self._open[track] = _OpenTurn(start, time)
             turn.add(track)
             begun += (turn.report(track, math.nan, time, pose),)
         return begun
