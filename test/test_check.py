@@ -64,6 +64,7 @@ def test_order_and_size():
     microphones = load_array("respeaker_usb").microphones
     assert faults(talk()[:, [0, 2, 1, 3, 4, 5]]) == [("order",)]
     assert faults(talk()[:, 1:5], microphones / 2) == faults(talk()[:, 1:5], microphones * 2) == [("size",)]
+    assert not faults(talk()[:, 1:5], microphones / 1.4)  # as on a solid head
 
 
 def test_a_talker_overhead_is_not_a_small_array():

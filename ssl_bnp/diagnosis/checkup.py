@@ -18,7 +18,7 @@ from ssl_bnp.frontend.stft import step_samples
 SHORTEST = 1.0  # s
 _WINDOW, _WINDOW_ONSETS = 1.5, 400  # the least seconds and bins for each direction
 _SMALL_ECHOES = 0.7  # the size by the echoes that confirms short delays
-_TOO_LONG, _TOO_SHORT = 1.3, 0.65  # delays, over those of a level talker
+_TOO_LONG, _TOO_SHORT = 1.5, 0.65  # delays, over those of a level talker; a solid head gives up to the first
 _MOST_SPARES = 8
 _REORDER = "run `ssl-bnp calibrate`; if that fails, check the preset or the positions"
 
