@@ -20,6 +20,7 @@ SETTLING, SETTLING_TIME = (
 )  # further process noise per s, and for how long: first words mislead
 STRENGTH_TIME = 0.8  # s over which a talker's strength is averaged
 _OVERLAP = 2.0  # steps that share the error of a candidate without `step_std`
+_REPEATS = 3.0  # further steps that share the error of a walker's vague candidate
 _BIAS_SHARE = 0.8  # of a candidate's variance, that averaging does not remove
 _ELEVATION_OVERLAP = 3.0  # steps that share an error of elevation
 _NEAREST = 0.3  # m
@@ -99,7 +100,7 @@ class Track:
         self.filtered_at, self.parallax = time, 0.0
         self._follow_elevation(candidate)
         variance, vagueness = _error_of(candidate, self.elevation)
-        variance += ambiguity
+        variance += _REPEATS * vagueness**2 * motion.lately_walking * variance + ambiguity
         self._age = vagueness * min(self._age + STEP_SECONDS, 1.0)
         if abs(wrap(candidate.azimuth - self.azimuth)) > _LEAP:
             self.motion = AzimuthFilter(candidate.azimuth, variance)
