@@ -1,0 +1,1 @@
+"""A voice for each talker, from the audio and the tracks."""

@@ -1,0 +1,167 @@
+"""Decides which audio is separated for whom, and when.
+
+Audio waits in blocks. A block is separated once the next one is complete, for everyone who spoke in either or just
+before. The tracker notices a talker only after their first syllables, so when one joins, the last blocks are learned
+again with them in it, and their voice starts there. While nobody speaks, blocks are only kept.
+"""
+
+import math
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+import numpy as np
+
+from ssl_bnp.frontend.front_end import ArrayStatus
+from ssl_bnp.frontend.stft import InverseStft, step_samples
+from ssl_bnp.results import Speaker
+from ssl_bnp.separation.frames import Analyser, Frames, voice_stft
+from ssl_bnp.separation.mixture import Statistics
+from ssl_bnp.separation.modes import Modes
+from ssl_bnp.separation.unmixer import Direction, Unmixer
+from ssl_bnp.separation.voice import VOICE_RATE, Voice
+
+Piece = tuple[int, np.ndarray]  # the index of its first sample at `VOICE_RATE`, and its samples
+
+_BLOCK_STEPS = 2
+_HANGOVER = 2  # blocks that a voice goes on after the tracker last heard it
+_REACH = 5  # blocks that a voice reaches back
+_KEPT = _REACH + 5  # blocks; the first of them teach the noise
+_LONGEST_GAP = 0.25  # s that are filled with silence
+
+
+@dataclass
+class _Block:
+    start: int  # sample
+    audio: np.ndarray  # (mics, samples)
+    heard: dict[int, Direction]  # who the tracker said was speaking
+    listed: dict[int, Direction]  # and where everyone was
+    talkers: dict[int, Direction] = field(default_factory=dict)  # who it is separated for
+    learned: tuple[Frames, Mapping[int, Statistics]] | None = None  # its frames, and what was known before them
+
+
+class Separator:
+    """Follows one stream, a step at a time."""
+
+    def __init__(self, microphones: np.ndarray, sample_rate: float) -> None:
+        self._microphones, self._sample_rate = microphones, sample_rate
+        self._stft, self._size = voice_stft(sample_rate), _BLOCK_STEPS * step_samples(sample_rate)
+        self._blocks: deque[_Block] = deque(maxlen=_KEPT)
+        self._use(ArrayStatus())
+        self._begin(0)
+
+    def step(
+        self, audio: np.ndarray, time: float, status: ArrayStatus, speakers: Sequence[Speaker]
+    ) -> tuple[Voice, ...]:
+        """Take float32 `audio` (mics, samples) that ends at `time`, and return the pieces that are now complete.
+
+        Audio that is left out, as in a gap or while muted, shows in `time`.
+        """
+        start = round(time * self._sample_rate) - audio.shape[1]
+        voices: tuple[Voice, ...] = ()
+        if start - self._end > _LONGEST_GAP * self._sample_rate or self._end == self._first:
+            voices = self.flush()
+            self._begin(start)
+        if (status.dropped, status.inverted) != self._wiring and len(status.dropped) < len(self._microphones):
+            self._use(status)
+        self._listed = {each.id: each.direction for each in speakers}
+        self._heard |= {each.id: self._listed[each.id] for each in speakers if each.speaking}
+        self._append(start - self._end, audio)
+        return voices + self._drain(self._end)
+
+    def flush(self) -> tuple[Voice, ...]:
+        """The pieces that are still held back, as at the end of a recording. Later audio starts afresh."""
+        end = self._end
+        if end == self._first:
+            return ()
+        # Enough silence to complete the last frame's block, and the one after it.
+        frame = self._stft.size
+        self._append(frame + -(end + frame - self._first) % self._size + self._size, self._waiting[:, :0])
+        voices = self._drain(end)
+        self._begin(end)
+        return voices
+
+    def _use(self, status: ArrayStatus) -> None:
+        """Start anew with these microphones, from the audio that is kept."""
+        self._wiring = status.dropped, status.inverted
+        modes = Modes(self._microphones, self._stft.frequencies, status)
+        self._analyse, self._unmixer = Analyser(modes, self._sample_rate), Unmixer(modes)
+        for block in self._blocks:
+            block.learned = None
+
+    def _begin(self, start: int) -> None:
+        """Start a stretch of unbroken audio. What is known of the room and the talkers stays."""
+        self._first = self._end = start
+        self._waiting = np.zeros((len(self._microphones), 0), np.float32)
+        self._heard: dict[int, Direction] = {}
+        self._listed: dict[int, Direction] = {}
+        self._outputs: dict[int, InverseStft] = {}
+        self._blocks.clear()
+
+    def _append(self, silence: int, audio: np.ndarray) -> None:
+        self._waiting = np.concatenate([self._waiting, np.zeros((len(audio), silence), np.float32), audio], 1)
+        self._end += silence + audio.shape[1]
+
+    def _drain(self, end: int) -> tuple[Voice, ...]:
+        """Cut the waiting audio into blocks, and return their voices up to the sample `end`."""
+        if self._waiting.shape[1] < self._size:
+            return ()
+        pieces: dict[int, list[Piece]] = {}
+        while self._waiting.shape[1] >= self._size:
+            start = self._end - self._waiting.shape[1]
+            self._blocks.append(_Block(start, self._waiting[:, : self._size], self._heard, self._listed))
+            self._waiting = self._waiting[:, self._size :]
+            for id_, piece in self._separate().items():
+                pieces.setdefault(id_, []).append(piece)
+        self._heard = {}
+        lowest, highest = (math.ceil(sample * VOICE_RATE / self._sample_rate) for sample in (self._first, end))
+        voices = []
+        for id_, own in pieces.items():
+            first, samples = own[0][0], np.concatenate([samples for _, samples in own])
+            samples = samples[max(lowest - first, 0) : max(highest - first, 0)]
+            if len(samples):
+                voices.append(Voice(id_, max(first, lowest) / VOICE_RATE, samples))
+        return tuple(voices)
+
+    def _separate(self) -> dict[int, Piece]:
+        """Separate the block before the newest, and earlier ones for those who join."""
+        *blocks, newest = self._blocks
+        talkers = {id_: way for block in (*blocks[-1 - _HANGOVER :], newest) for id_, way in block.heard.items()}
+        if not (talkers and blocks):
+            return {}
+        owed = {id_: _join(id_, talkers[id_], blocks) for id_ in sorted(talkers)}
+        *earlier, (frames, masks) = self._learn(blocks, max(owed.values()))
+        spectra = [*(self._unmixer.extract(each) for each, _ in earlier), self._unmixer.extract(frames, masks)]
+        # Whoever pauses for less than the reach goes on without a seam.
+        recent = {id_ for block in blocks[-2 - _REACH : -1] for id_ in block.talkers}
+        self._outputs = {id_: output for id_, output in self._outputs.items() if id_ in recent}
+        for id_, count in owed.items():
+            if count == len(blocks) or id_ not in blocks[-1 - count].talkers:
+                self._outputs[id_] = InverseStft(self._stft, VOICE_RATE, blocks[-count].start)
+        return {
+            id_: self._outputs[id_](np.concatenate([each[id_] for each in spectra[-count:]]))
+            for id_, count in owed.items()
+        }
+
+    def _learn(self, blocks: list[_Block], changed: int) -> list[tuple[Frames, np.ndarray]]:
+        """Learn the last `changed` of `blocks`, and any passed over. Returns the former's frames and masks."""
+        if not blocks[0].learned:
+            self._analyse.restart()
+        due = blocks[-max(changed, sum(not block.learned for block in blocks)) :]
+        if due[0].learned:
+            self._unmixer.rewind(due[0].learned[1])
+        results = []
+        for block in due:
+            frames = block.learned[0] if block.learned else self._analyse(block.audio)
+            block.learned = frames, self._unmixer.known
+            results.append((frames, self._unmixer.learn(frames, block.talkers)))
+        return results[-changed:]
+
+
+def _join(id_: int, direction: Direction, blocks: list[_Block]) -> int:
+    """Add a talker to the last of `blocks` and to those within reach that lack them. Returns how many."""
+    lacking = list(takewhile(lambda block: id_ not in block.talkers, reversed(blocks[-1 - _REACH :])))
+    for block in lacking:
+        direction = block.talkers[id_] = block.listed.get(id_, direction)
+    return len(lacking)

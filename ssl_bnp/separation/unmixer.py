@@ -1,0 +1,58 @@
+"""Masks and beamformers together: learns from blocks of frames, and gives each talker's spectra."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ssl_bnp.separation.frames import Frames
+from ssl_bnp.separation.mixture import Mixture, Statistics, learn
+from ssl_bnp.separation.modes import Modes
+from ssl_bnp.separation.mvdr import beamform
+
+Direction = tuple[float, float, float]
+
+_NOISE = 0  # in place of an id
+_MOST_REMEMBERED = 16  # silent talkers; the one who was heard longest ago goes first
+# The mixture is worked out anew when this share of a class's frames is new, or a talker has moved so many radians.
+_STALE, _TURNED = 0.08, 0.05
+
+
+class Unmixer:
+    """`known` holds the statistics of each id. It is replaced and never changed, so earlier values stay valid."""
+
+    def __init__(self, modes: Modes) -> None:
+        self._modes = modes
+        self.known: Mapping[int, Statistics] = {}
+        self._served = 0  # blocks, by the present mixture
+        self._ids: list[int] = []
+        self._directions = np.zeros((0, 3))
+
+    def rewind(self, known: Mapping[int, Statistics]) -> None:
+        """Go back to an earlier value of `known`."""
+        self.known, self._ids = known, []
+
+    def learn(self, frames: Frames, talkers: Mapping[int, Direction]) -> np.ndarray:
+        """Take a block in which only `talkers` may speak, and return its masks."""
+        ids = [_NOISE, *sorted(talkers)]
+        directions = np.array([(0, 0, 0), *(talkers[id_] for id_ in ids[1:])], float)
+        classes = [self.known.get(id_) or Statistics.blank(frames, way) for id_, way in zip(ids, directions)]
+        if (
+            ids != self._ids
+            or self._served * len(frames.power) > _STALE * min(each.frames for each in classes)
+            or np.abs(directions - self._directions).max() > _TURNED
+        ):
+            self._ids, self._directions, self._served = ids, directions, 0
+            self._steering = self._modes.steering(directions[1:])
+            self._mixture = Mixture(classes, self._steering, self._modes.diffuse)
+        self._served += 1
+        masks, misfit = self._mixture.masks(frames)
+        silent = [item for item in self.known.items() if item[0] not in ids][-_MOST_REMEMBERED:]
+        self.known = dict([*silent, *zip(ids, learn(classes, directions, frames, masks, misfit))])
+        return masks
+
+    def extract(self, frames: Frames, masks: np.ndarray | None = None) -> dict[int, np.ndarray]:
+        """Spectra (frames, bins) in `frames` of the talkers of the block that was learned last."""
+        if masks is None:
+            masks, _ = self._mixture.masks(frames)
+        covariances = np.array([self.known[id_].covariance for id_ in self._ids])
+        return dict(zip(self._ids[1:], beamform(frames, masks, covariances, self._steering, self._modes.diffuse)))
