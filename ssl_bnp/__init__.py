@@ -10,8 +10,20 @@ if TYPE_CHECKING:
     from ssl_bnp.errors import InputError
     from ssl_bnp.localizer import Localizer
     from ssl_bnp.results import Result, Speaker, Turn
+    from ssl_bnp.separation.voice import VOICE_RATE, Voice
 
-__all__ = ["InputError", "Localizer", "MicArray", "Result", "Speaker", "Turn", "load_array", "localize"]
+__all__ = [
+    "VOICE_RATE",
+    "InputError",
+    "Localizer",
+    "MicArray",
+    "Result",
+    "Speaker",
+    "Turn",
+    "Voice",
+    "load_array",
+    "localize",
+]
 
 # Loaded on first use, so that `ssl-bnp --help` and `ssl_bnp.msg` do not wait for SciPy.
 _MODULES = {
@@ -21,6 +33,8 @@ _MODULES = {
     "Result": "results",
     "Speaker": "results",
     "Turn": "results",
+    "VOICE_RATE": "separation.voice",
+    "Voice": "separation.voice",
     "load_array": "arrays.loading",
     "localize": "clips",
 }

@@ -15,6 +15,7 @@ from ssl_bnp.frontend.samples import microphone_signals
 from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.methods import create_method
 from ssl_bnp.results import Result
+from ssl_bnp.separation.voice import Voice
 from ssl_bnp.settings import HOLD_TIME, METHOD, MIN_CONFIDENCE, SAMPLE_RATE
 from ssl_bnp.tracking.odometry import Odometry
 from ssl_bnp.tracking.orientation import Sectors
@@ -38,25 +39,35 @@ class Localizer:
         hold_time: float = HOLD_TIME.default,
         ignored_sectors: Sequence[tuple[float, float]] = (),
         first_id: int = 1,
+        separate: bool = False,
     ) -> None:
-        """`ignored_sectors` are (from, to) azimuths, counter-clockwise in the array's frame."""
+        """`ignored_sectors` are (from, to) azimuths, counter-clockwise in the array's frame.
+
+        With `separate`, results also hold each talker's voice.
+        """
         self.array = load_array(array, channels=channels)
         self.sample_rate = SAMPLE_RATE.check(sample_rate)
         if not (isinstance(first_id, (int, np.integer)) and first_id >= 1):
             raise InputError(f"first_id must be a whole number from 1, not {first_id!r}")
         self._method_name, self._ignored = method, Sectors(ignored_sectors)
         self._tracker = Tracker(MIN_CONFIDENCE.check(min_confidence), HOLD_TIME.check(hold_time), first_id)
+        self._separate = separate
         self._step = np.empty((len(self.array.channels), step_samples(sample_rate)), np.float32)
         self.reset()
 
     def reset(self) -> None:
-        """Start a new stream at time zero. Its talkers get new ids. Open turns are dropped: `flush` first."""
+        """Start a new stream at time zero. Its talkers get new ids. `flush` first, to keep open turns and voices."""
         self._front_end = FrontEnd(self.array.microphones, self.sample_rate)
         self._restart()
         self._tracker.clear()
         self._filled = self._samples = 0
         self._muted_until = self._heading = 0.0
         self._odometry = Odometry()
+        self._separator = None
+        if self._separate:
+            from ssl_bnp.separation.separator import Separator  # costs nothing unless it is asked for
+
+            self._separator = Separator(self.array.microphones, self.sample_rate)
 
     def _restart(self) -> None:
         self._front_end.restart()
@@ -91,7 +102,7 @@ class Localizer:
             self._samples += taken
             if self._filled == size:
                 self._filled = 0
-                results.append(self._finish_step())
+                results.append(self._with_voices(self._finish_step(), size))
         return results
 
     def skip(self, samples: int) -> None:
@@ -103,16 +114,32 @@ class Localizer:
             self._filled, self._stale = 0, True
 
     def flush(self) -> Result:
-        """End the open turns, as at the end of a recording: one more result, in which nobody speaks."""
+        """End the open turns and voices, as at the end of a recording: one more result, in which nobody speaks."""
         time = self._samples / self.sample_rate
-        return self._result(time, self._tracker.flush(time), None)
+        return self._with_voices(self._result(time, self._tracker.flush(time), None), self._filled, last=True)
+
+    def _is_muted(self, samples: int) -> bool:
+        """Whether any of the newest `samples` are."""
+        return self._samples - samples < self._muted_until
+
+    def _with_voices(self, result: Result, samples: int, *, last: bool = False) -> Result:
+        """`result` is that of the step's first `samples`."""
+        if self._separator is None:
+            return result
+        voices: tuple[Voice, ...] = ()
+        muted = self._is_muted(samples)
+        if not muted:
+            voices = self._separator.step(self._step[:, :samples], result.time, self._front_end.status, result.speakers)
+        if muted or last:
+            voices += self._separator.flush()
+        return replace(result, voices=voices) if voices else result
 
     def _finish_step(self) -> Result:
         time = self._samples / self.sample_rate
         move = self._odometry.step(time)
         self._tracker.move(move, self._odometry.pose)
         self._heading = wrap(self._heading + move.turn) if move.turn else self._heading
-        if self._samples - self._step.shape[1] < self._muted_until:
+        if self._is_muted(self._step.shape[1]):
             self._stale = True
             return self._result(time, self._tracker.update(time, (), muted=True), None)
         if self._stale:

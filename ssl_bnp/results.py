@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ssl_bnp.angles import unit_vector
 from ssl_bnp.evidence import Observations
+from ssl_bnp.separation.voice import Voice
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Result:
     fault: str = ""  # why nobody can be reported, if the array is miswired or wrongly described
     turns_begun: tuple[Turn, ...] = ()  # each turn is told once here,
     turns_ended: tuple[Turn, ...] = ()  # and once here, in a later result
+    voices: tuple[Voice, ...] = field(default=(), compare=False)  # the next pieces of sound, if they were asked for
 
     @property
     def count(self) -> int:

@@ -56,9 +56,12 @@ class Separator:
     ) -> tuple[Voice, ...]:
         """Take float32 `audio` (mics, samples) that ends at `time`, and return the pieces that are now complete.
 
-        Audio that is left out, as in a gap or while muted, shows in `time`.
+        Audio that is left out, as in a gap or while muted, shows in `time`. Audio that was given before, as a
+        part of this step that was flushed, is passed over.
         """
-        start = round(time * self._sample_rate) - audio.shape[1]
+        end = round(time * self._sample_rate)
+        start = max(end - audio.shape[1], self._end)
+        audio = audio[:, audio.shape[1] - (end - start) :]
         voices: tuple[Voice, ...] = ()
         if start - self._end > _LONGEST_GAP * self._sample_rate or self._end == self._first:
             voices = self.flush()
