@@ -104,7 +104,10 @@ def test_every_frame_of_a_bad_network_is_accounted_for(seed):
 )
 def test_a_new_stream_gets_new_ids(second):
     stream = FrameStream(ARRAY)
-    before, after = run(stream, frames()), run(stream, frames(**second))
+    before, (ending, *after) = run(stream, frames()), run(stream, frames(**second))
+    assert (ending.flushed, ending.stream, ending.stamp) == (True, 0, before[-1].stamp)
+    assert {turn.id for turn in ending.result.turns_ended} == ids(before)
+    assert {(s.flushed, s.stream) for s in after} == {(False, 1)}
     assert min(ids(after)) > max(ids(before))
     assert after[0].stamp == second.get("start", START) + 2 * PERIOD
     assert (stream.counters.used, stream.counters.restarts, stream.counters.lost) == (128, 1, 0)
@@ -135,7 +138,7 @@ def test_of_two_interleaved_streams_one_is_followed_until_it_stops(lead):
     for frame in frames(passed_over[-1].end_stamp, passed_over[-1].stream_id):
         with suppress(InputError):
             after += stream.push(frame)
-    assert_only_the_talker(after)
+    assert_only_the_talker([s for s in after if not s.flushed])
 
 
 @pytest.mark.parametrize(
@@ -184,3 +187,24 @@ def test_muted_frames_make_no_speaker():
     stamped = [s for frame in frames() for s in stream.push(frame, muted=True)]
     assert len(stamped) == 32
     assert not ids(stamped)
+
+
+@pytest.mark.parametrize("end", [FrameStream.flush, FrameStream.reset, lambda stream: stream.configure(ARRAY)])
+def test_turns_and_voices_are_ended_once(end):
+    stream, sent = FrameStream(ARRAY, separate=True), frames()[:45]
+    (begun,) = [turn for s in run(stream, sent) for turn in s.result.turns_begun]
+    (ending,) = end(stream)
+    assert [(turn.id, turn.start) for turn in ending.result.turns_ended] == [(begun.id, begun.start)]
+    assert [ending.stamp_of(voice.end) for voice in ending.result.voices] == [sent[-1].end_stamp]
+    assert stream.flush() == []
+
+
+def test_the_pose_reaches_the_localizer_and_a_bad_one_ends_nothing():
+    stream, plain, sent = FrameStream(ARRAY), Localizer(ARRAY, 16000), frames()
+    for n, frame in enumerate(sent):
+        pose = {"orientation": np.eye(3), "position": (0.02 * n, 0, 0)}
+        results, expected = [s.result for s in stream.push(frame, **pose)], plain.push(frame.samples, **pose)
+        assert repr(results) == repr(expected)
+        with pytest.raises(InputError, match="position"):
+            stream.push(replace(frame, stamp=frame.end_stamp, stream_id=2), position=(np.nan, 0, 0))
+    assert stream.counters.restarts == 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ssl_bnp.arrays.loading import ArraySpec
 from ssl_bnp.errors import InputError
@@ -12,6 +13,7 @@ from ssl_bnp.io.pcm import SECOND, Decoder, Frame
 from ssl_bnp.localizer import Localizer
 from ssl_bnp.results import Result
 from ssl_bnp.settings import SAMPLE_RATE
+from ssl_bnp.tracking.odometry import Odometry
 
 LATEST = SECOND  # a frame from further back starts a new stream
 LONGEST_GAP = 3600  # s; no talker is held for longer
@@ -40,6 +42,8 @@ class StampedResult:
     stamp: int  # of the end of the newest audio used
     frame_id: str
     result: Result
+    stream: int = 0  # `Counters.restarts` when it was heard; the times of each stream's results start at zero
+    flushed: bool = False  # it is no step of 64 ms, and only ends the open turns and voices
 
     def stamp_of(self, time: float) -> int:
         """The stamp of a time of the result, such as a speaker's `last_spoke`."""
@@ -60,16 +64,30 @@ class FrameStream:
         self._rival_alone = 0.0  # s of its audio since the last frame used
         self._position = 0  # samples since the localizer's time zero, gaps included
         self._expected = 0  # the next frame's stamp
+        self._is_open = False  # whether audio came since the last flush
 
-    def configure(self, array: ArraySpec, **options: Any) -> None:
-        """Start afresh with other settings, or raise and change nothing. Ids and counters go on."""
-        self._localizer = Localizer(array, self._localizer.sample_rate, first_id=self._localizer.next_id, **options)
+    def configure(self, array: ArraySpec, **options: Any) -> list[StampedResult]:
+        """`reset`, and go on with other settings; or raise and change nothing. Ids and counters go on."""
+        localizer = Localizer(array, self._localizer.sample_rate, first_id=self._localizer.next_id, **options)
+        ending = self.reset()
+        self._localizer = localizer
         self._options = {name: value for name, value in options.items() if name != "channels"}
-        self._last = None
+        return ending
 
-    def reset(self) -> None:
-        """Forget the talkers. The next frame starts a new stream, wherever its stamp lies."""
+    def reset(self) -> list[StampedResult]:
+        """`flush`, and forget the talkers. The next frame starts a new stream, wherever its stamp lies."""
+        ending = self.flush()
         self._last = None
+        return ending
+
+    def flush(self) -> list[StampedResult]:
+        """The result that ends the open turns and voices, if there are any, as when the audio is over."""
+        if not (self._is_open and self._last):
+            return []
+        self._is_open = False
+        result = self._localizer.flush()
+        ending = StampedResult(self._last.end_stamp, self._last.frame_id, result, self.counters.restarts, flushed=True)
+        return [ending] if result.turns_ended or result.voices else []
 
     def describe(self, info: Any) -> None:
         """Take the `AudioInfo` that gives the format of audio_common's messages."""
@@ -84,8 +102,10 @@ class FrameStream:
             self.counters.rejected += 1
             raise
 
-    def push(self, frame: Frame, *, orientation: object = None, muted: bool = False) -> list[StampedResult]:
-        """The results that `frame` completes; `orientation` and `muted` are those of `Localizer.push`."""
+    def push(
+        self, frame: Frame, *, orientation: object = None, position: ArrayLike | None = None, muted: bool = False
+    ) -> list[StampedResult]:
+        """The results that `frame` completes, after the `flush` of a stream that it ends. See `Localizer.push`."""
         try:
             # Checked first, so that a stray frame cannot end a good stream.
             microphone_signals(frame.samples, self._localizer.array)
@@ -95,17 +115,24 @@ class FrameStream:
                 return []
             if is_rival:
                 raise InputError("two sources share the audio topic, and only the newer is followed")
-            self._advance_to(frame)
-            results = self._localizer.push(frame.samples, orientation=orientation, muted=muted)
+            gap = self._gap(frame)
+            if gap != 0:
+                Odometry().give(orientation, position)  # a bad pose is refused before the stream moves on
+            ending = self.flush() if gap is None else []
+            self._advance_to(frame, gap)
+            results = self._localizer.push(frame.samples, orientation=orientation, position=position, muted=muted)
         except InputError:
             self.counters.rejected += 1
             raise
         start = self._position / frame.sample_rate
         self._position += len(frame.samples)
         self._expected = min(max(self._expected, frame.stamp), frame.stamp + BURST) + frame.end_stamp - frame.stamp
-        self._last, self._rival_alone = frame, 0.0
+        self._last, self._rival_alone, self._is_open = frame, 0.0, True
         self.counters.used += 1
-        return [StampedResult(frame.stamp + round((r.time - start) * SECOND), frame.frame_id, r) for r in results]
+        return ending + [
+            StampedResult(frame.stamp + round((r.time - start) * SECOND), frame.frame_id, r, self.counters.restarts)
+            for r in results
+        ]
 
     def _is_late(self, frame: Frame) -> bool:
         last = self._last
@@ -143,8 +170,7 @@ class FrameStream:
             gap = round(delay * frame.sample_rate / SECOND) if noticed else 0
         return gap if gap <= LONGEST_GAP * frame.sample_rate else None
 
-    def _advance_to(self, frame: Frame) -> None:
-        gap = self._gap(frame)
+    def _advance_to(self, frame: Frame, gap: int | None) -> None:
         if gap is None:
             if frame.sample_rate == self._localizer.sample_rate:
                 self._localizer.reset()
