@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,3 +49,11 @@ def test_stream_scores():
         1,
         0,
     )
+
+
+def test_distances_count_only_where_they_are_given():
+    def at(time, distance):
+        return Result(time, (replace(speaker(1, 0.0, time), distance=distance),))
+
+    score = score_stream(map(at, range(4), (math.nan, 1.8, 2.1, 3.0)), lambda time: at(time, 2.0))
+    assert (score.distance_known, score.distance_error) == pytest.approx((0.75, 0.1))

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scene_files import ARRAY, TALKER, write_scene
+from scene_files import ARRAY, DRIVE, MOTOR, TALKER, driving, write_scene
 
 from ssl_bnp import InputError
 from ssl_bnp.simulation.scenes import load_scene
@@ -40,6 +40,21 @@ def walker(*stops):
         ({"array": ARRAY | {"model": "respeaker_ubs"}}, "array.model: .*did you mean respeaker_usb"),
         ({"array": ARRAY | {"model": [[0, 0, 0], [32, 0, 0]]}}, "array.model: .*millimetres"),
         ({"noises": [{"sound": "fan"}]}, r"noises\[0\]: snr is missing"),
+        ({"array": {"model": "dma_paper"}}, "array: position or path is missing"),
+        (driving(), "array.path: is empty"),
+        (driving((0, None, 90)), r"array.path\[0\]: position is missing"),
+        ({"array": ARRAY | DRIVE["array"]}, r"array.path\[0\].position: .*array.position, not both"),
+        (driving((1, [3, 2, 1], 0), (1, None, 9)), r"array.path\[1\].time: must be later"),
+        (driving((0, [3, 2, 1], 0), (2, [6, 2, 1], 0)), r"array.path\[1\]: a microphone is outside"),
+        (driving((0, [3, 2, 1], 0), (0.1, [5, 2, 1], 0)), r"array.path\[1\]: .*20 m/s"),
+        (driving((0, [3, 2, 1], 0), (0.1, None, 90)), r"array.path\[1\]: .*900 degrees a second"),
+        (driving((0.5, [3, 3, 1.2], 0), (2, [5, 3, 1.2], 0)), r"talkers\[0\].position: .*microphone.*from 0.5 s"),
+        (DRIVE | walker((0, [4, 1, 1.2]), (2, [4, 3, 1.2])), r"talkers\[1\].path\[1\].position: .*microphone"),
+        ({"noises": [MOTOR | {"when": "moving"}]}, r"noises\[0\].when: the array never moves"),
+        (talker(when="always"), r"when: expected \[start, end\]"),
+        ({"noises": [MOTOR | {"position": [1, 1, 1]}]}, "position or on_array, not both"),
+        ({"noises": [MOTOR | {"on_array": [0, 0, 0]}]}, "on_array: .*0.1 m of a microphone"),
+        (driving((0, [3, 0.2, 1], 0), (2, None, 360)) | {"noises": [MOTOR]}, "on_array: .*outside the room"),
         ({"duration": 1e9}, "duration: must be from 0.5 to 3600"),
         ({"talkers": [dict(TALKER) for _ in range(17)]}, "talkers: 17 .*limit of 16"),
         ({"sample_rate": 8000}, "sample_rate"),
@@ -58,6 +73,19 @@ def walker(*stops):
 def test_an_impossible_scene_names_the_field(tmp_path, changes, message):
     with pytest.raises(InputError, match=message):
         load_scene(write_scene(tmp_path, **changes))
+
+
+def test_a_walker_may_cross_the_arrays_path_at_another_time(tmp_path):
+    scene = load_scene(write_scene(tmp_path, **DRIVE, **walker((0, [3.3, 1, 1.2]), (2, [3.3, 3, 1.2]))))
+    assert scene.talkers[1].position_at(1) == pytest.approx(scene.route.pose_at(0.3).position)
+
+
+def test_a_stop_keeps_what_it_leaves_out_and_a_motor_runs_while_the_array_moves(tmp_path):
+    stops = (0.2, [3, 2, 1], 90), (0.6, [2, 2, 1], None), (1, None, 270), (1.5, None, None), (1.9, [2, 1, 1], None)
+    scene = load_scene(write_scene(tmp_path, **driving(*stops), noises=[MOTOR | {"when": "Moving"}]))
+    assert scene.noises[0].spans.tolist() == [[0.2, 1], [1.5, 1.9]]
+    for time, ahead in (0, [3, 3, 1]), (0.4, [2.5, 3, 1]), (0.8, [1, 2, 1]), (2, [2, 0, 1]):
+        assert scene.route.pose_at(time).place(np.array([1, 0, 0])) == pytest.approx(ahead)
 
 
 def test_a_misspelt_name_gets_the_nearest():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 from rosbags.highlevel import AnyReader
-from scene_files import TALKER, write_scene
+from scene_files import DRIVE, TALKER, driving, write_scene
 
 from ssl_bnp.cli.main import main
 from ssl_bnp.io.bags import AudioBag
@@ -50,6 +50,29 @@ def test_a_bag_holds_the_files_audio_and_the_truth(run, option, storage):
     assert (truth[0].count, truth[-1].header.stamp.sec) == (0, 3)
     assert np.degrees(truth[-1].speakers[0].azimuth) == pytest.approx(45)
     assert Path("scene_bag.truth.csv").read_text() == Path("out.truth.csv").read_text()
+
+
+def test_a_moving_arrays_bag_has_each_pose_before_its_audio(run, tmp_path):
+    write_scene(tmp_path, **DRIVE)
+    run("simulate scene.yaml --bag")
+    with AnyReader([Path("scene_bag")]) as reader:
+        messages = [(c.topic, reader.deserialize(data, c.msgtype)) for c, _, data in reader.messages()]
+    assert [topic for topic, _ in messages] == ["/tf"] + 32 * ["/tf", "/audio", "/truth"]
+    for (pose,) in (message.transforms for topic, message in messages if topic == "/tf"):
+        time, place, turn = pose.header.stamp, pose.transform.translation, pose.transform.rotation
+        seconds = time.sec + time.nanosec / 1e9
+        assert (pose.header.frame_id, pose.child_frame_id) == ("odom", "microphone_array")
+        assert (place.x, place.y, place.z) == pytest.approx((3 + seconds, 2, 1.2))
+        assert np.degrees(2 * np.arctan2(turn.z, turn.w)) == pytest.approx(45 * seconds)
+    assert seconds == 2
+
+
+def test_distances_are_scored_where_the_array_moves(run, tmp_path):
+    assert "distance" not in run("evaluate scene.yaml").lower()
+    route = driving((0, [2, 1.3, 1.2], 0), (7, [5.5, 1.3, 1.2], 40))
+    write_scene(tmp_path, duration=7, **route)
+    scores = json.loads(run("evaluate scene.yaml --json"))
+    assert scores["distance_known"] > 0.2 and scores["distance_error"] < 0.15 and scores["id_switches"] == 0
 
 
 @pytest.mark.parametrize("name", ["scene.wav", "scene.truth.csv"])

@@ -39,7 +39,7 @@ def test_the_examples_run(page, results, tmp_path, monkeypatch):
 
 def test_the_error_is_the_one_shown(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    blocks = dict(examples("simulation.md"))
+    blocks = dict(reversed(examples("simulation.md")))  # the first of each language
     Path("office.yaml").write_text(blocks["yaml"].replace("[2, 3.5, 1.2]", "[2, 35, 1.2]"))
     assert main(["simulate", "office.yaml"]) == 1
     assert capsys.readouterr().err == blocks["text"]

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 import soundfile
-from scene_files import ARRAY, TALKER, write_scene
+from scene_files import ARRAY, DRIVE, MOTOR, TALKER, driving, write_scene
 
 from ssl_bnp import InputError
 from ssl_bnp.angles import wrap
@@ -89,6 +89,39 @@ def test_a_walker_is_heard_where_the_truth_and_the_labels_say(simulate, tmp_path
         assert simulator.truth_at(time).speakers[0].azimuth == pytest.approx(expected)
         assert abs(labels.truth_at(time).speakers[0].azimuth - expected) < math.radians(2)
         assert abs(wrap(heard_azimuth(samples[middle - 800 : middle + 800]) - expected)) < math.radians(2)
+
+
+def test_a_moving_array_hears_a_talker_where_the_truth_and_the_labels_say(simulate, tmp_path):
+    soundfile.write(tmp_path / "hiss.wav", np.random.default_rng(0).normal(0, 0.1, RATE), RATE)
+    simulator = simulate(**DRIVE, talkers=[{"speech": "hiss.wav", "position": [4, 4, 1.7]}])
+    samples, labels = audio(simulator), Labels(simulator.labels())
+    for time in (0.25, 1.05, 1.75):
+        (truth,), middle = simulator.truth_at(time).speakers, round(time * RATE)
+        expected = math.atan2(2, 1 - time) - math.radians(45 * time)
+        assert (truth.azimuth, truth.distance) == pytest.approx((expected, math.hypot(2, 1 - time)))
+        assert abs(labels.truth_at(time).speakers[0].azimuth - expected) < math.radians(1)
+        assert abs(heard_azimuth(samples[middle - 800 : middle + 800]) - expected) < math.radians(2)
+
+
+def test_a_motor_rides_along_and_stops_with_the_array(simulate):
+    route = driving((0, [3, 2, 1.2], 0), (1.5, [1, 2, 1.2], 180))
+    samples = audio(simulate(**route, talkers=[], snr=90, noises=[MOTOR | {"when": "moving"}]))
+    early, late = samples[:4000], samples[19000:23000]
+    assert np.degrees([heard_azimuth(early), heard_azimuth(late)]) == pytest.approx([90, 90], abs=1.5)
+    assert decibels(early) == pytest.approx(decibels(late), abs=1.5)
+    assert decibels(samples[25000:]) < decibels(late) - 40
+
+
+def test_an_array_that_has_arrived_hears_what_one_standing_there_does(simulate):
+    scene = {"room": ECHOING, "snr": 120, "talkers": [TALKER | {"when": [1, 2]}]}
+    arrived = audio(simulate(**scene, **driving((0, [1, 2, 1.2], 0), (0.8, [3, 2, 1.2], 90))))
+    standing = audio(simulate(**scene, array=ARRAY | {"rotation": [0, 0, 90]}))
+    assert np.abs(arrived / arrived.std() - standing / standing.std()).max() < 0.01
+
+
+def test_passing_close_to_a_distant_talker_does_not_clip(simulate):
+    route = driving((0, [18, 2.8, 1.2], 0), (1.5, [4, 2.8, 1.2], 0))
+    assert 0.05 < np.abs(audio(simulate(**route, room={"size": [20, 5, 3], "rt60": 0}))).max() < 0.7
 
 
 def test_chunks_join_into_one_convolution_whether_or_not_a_source_can_move(simulate, tmp_path):

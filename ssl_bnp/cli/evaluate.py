@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 
 from tqdm import tqdm
@@ -15,7 +16,7 @@ from ssl_bnp.cli.options import add_array_options, add_localizer_options, add_se
 from ssl_bnp.cli.recordings import open_results, warn_past_bar
 from ssl_bnp.cli.wiring_notes import WiringNotes
 from ssl_bnp.errors import InputError
-from ssl_bnp.evaluation.metrics import TOLERANCE, StreamScore, score_stream
+from ssl_bnp.evaluation.metrics import TOLERANCE, score_stream
 from ssl_bnp.evaluation.truth import ArrayView
 from ssl_bnp.io.bags import is_bag
 from ssl_bnp.io.labels import labels_beside, read_labels
@@ -44,7 +45,12 @@ _ROWS = (
     ("utterances", "", "Utterances", "{}"),
     ("missed_utterances", "", "Utterances missed", "{}"),
     ("id_switches", "", "Id switches", "{}"),
+    ("distance_known", "", "Found with a distance", "{:.1%}"),
+    ("distance_error", "", "Distance error (median)", "{:.1%}"),
 )
+_DISTANCES = ("distance_known", "distance_error")
+
+Scores = dict[str, float]  # by their fields; one that does not apply is left out
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +82,9 @@ def run(args: argparse.Namespace) -> int:
     score = scorer(args, wiring)
     values = {}
     for field, suffix, name, layout in _ROWS:
-        value = getattr(score, field)
+        if field not in score:
+            continue
+        value = score[field]
         value = None if math.isnan(value) else math.degrees(value) if suffix == "_deg" else value
         values[field + suffix] = value and round(value, 4)
         if not args.json:
@@ -92,14 +100,16 @@ def _score(
     results: Iterable[Result],
     truth_at: Callable[[float], Result],
     wiring: WiringNotes,
-) -> StreamScore:
+    distances: bool = False,
+) -> Scores:
     def watched() -> Iterator[Result]:
         for result in tqdm(results, disable=None, leave=False, unit=" results"):
             wiring.add(result)
             yield result
 
     view = ArrayView(array.microphones)
-    return score_stream(watched(), lambda time: view(truth_at(time)), math.radians(args.tolerance))
+    score = score_stream(watched(), lambda time: view(truth_at(time)), math.radians(args.tolerance))
+    return {field: value for field, value in asdict(score).items() if distances or field not in _DISTANCES}
 
 
 def _refuse(args: argparse.Namespace, options: Iterable[str], kind: str) -> None:
@@ -108,8 +118,9 @@ def _refuse(args: argparse.Namespace, options: Iterable[str], kind: str) -> None
             raise InputError(f"--{option} does not apply to {args.files[0]}, which is {kind}")
 
 
-def _score_scene(args: argparse.Namespace, wiring: WiringNotes) -> StreamScore:
+def _score_scene(args: argparse.Namespace, wiring: WiringNotes) -> Scores:
     # Imported here, so that recordings need no pyroomacoustics.
+    from ssl_bnp.evaluation.scene_runs import scene_results
     from ssl_bnp.simulation.scenes import load_scene
     from ssl_bnp.simulation.simulator import Simulator
 
@@ -119,11 +130,11 @@ def _score_scene(args: argparse.Namespace, wiring: WiringNotes) -> StreamScore:
         raise InputError("give one scene at a time")
     localizer = Localizer(scene.array, scene.sample_rate, **localizer_options(args))
     simulator = Simulator(scene)
-    results = (result for block in simulator.blocks(scene.sample_rate) for result in localizer.push(block))
-    return _score(args, scene.array, results, simulator.truth_at, wiring)
+    results = scene_results(simulator, localizer)
+    return _score(args, scene.array, results, simulator.truth_at, wiring, distances=scene.route.moves)
 
 
-def _score_recording(args: argparse.Namespace, wiring: WiringNotes) -> StreamScore:
+def _score_recording(args: argparse.Namespace, wiring: WiringNotes) -> Scores:
     _refuse(args, ("seed",), "a recording")
     first = Path(args.files[0])
     if not first.exists():

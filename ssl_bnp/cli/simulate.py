@@ -16,6 +16,7 @@ from ssl_bnp.io.labels import labels_beside, write_labels
 from ssl_bnp.io.outputs import whole_output
 from ssl_bnp.io.pcm import SECOND, Frame
 from ssl_bnp.io.sound_streams import sound_error
+from ssl_bnp.simulation.routes import ROOM_FRAME
 from ssl_bnp.simulation.scenes import load_scene, shipped_scenes
 from ssl_bnp.simulation.simulator import Simulator
 
@@ -32,7 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a .wav or .flac file, or with --bag a folder (default: SCENE.wav or SCENE_bag); "
         "the truth goes beside it, to NAME.truth.csv",
     )
-    parser.add_argument("--bag", action="store_true", help="write a ROS 2 bag, with /audio and /truth")
+    parser.add_argument(
+        "--bag", action="store_true", help="write a ROS 2 bag, with /audio, /truth and a moving array's /tf"
+    )
     parser.add_argument("--mcap", action="store_true", help="write a bag, stored as MCAP in place of SQLite")
     parser.add_argument("--array", help="a preset or an array's file, in place of the scene's")
     parser.add_argument("--seed", type=int, help="in place of the scene's")
@@ -87,11 +90,19 @@ def _write_bag(simulator: Simulator, path: Path, *, overwrite: bool, mcap: bool)
     """Stamps are the scene's time."""
     from ssl_bnp.io.bag_writer import BagWriter  # sound files need no rosbags
 
-    rate, position = simulator.scene.sample_rate, 0
+    rate, route, position = simulator.scene.sample_rate, simulator.scene.route, 0
     with BagWriter(path, overwrite=overwrite, mcap=mcap) as writer:
+
+        def write_pose(stamp: int) -> None:
+            if route.moves:
+                pose = route.pose_at(stamp / SECOND)
+                writer.write_transform(stamp, ROOM_FRAME, FRAME_ID, pose.position, pose.orientation.as_quat())
+
+        write_pose(0)
         for block in _blocks(simulator):
             frame = Frame(block, rate, position * SECOND // rate, FRAME_ID, 1, position)
             position += len(block)
+            write_pose(frame.end_stamp)  # first, so that it is known when the audio comes
             writer.write_audio(frame)
             writer.write_speakers(
                 StampedResult(frame.end_stamp, FRAME_ID, simulator.truth_at(position / rate)), "/truth"

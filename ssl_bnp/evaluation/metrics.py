@@ -40,6 +40,8 @@ class StreamScore:
     utterances: int
     missed_utterances: int
     id_switches: int  # times that a talker got another id, or an id another talker
+    distance_known: float  # moments at which a talker was found that also had a distance
+    distance_error: float  # its median, as a share of the true distance
 
 
 def _distances(found: Sequence[float], truth: Sequence[float]) -> np.ndarray:
@@ -104,6 +106,7 @@ def score_stream(
     total = counted = due = ghosts = utterances = switches = 0
     errors: list[float] = []
     elevation_errors: list[float] = []
+    distance_errors: list[float] = []
     latencies: list[float] = []
     speaking: set[int] = set()
     waiting: dict[int, float] = {}  # when each utterance began that has not been reported yet
@@ -130,6 +133,8 @@ def score_stream(
             errors.append(error)
             if not math.isnan(report.elevation - talker.elevation):
                 elevation_errors.append(abs(report.elevation - talker.elevation))
+            if talker.distance > 0 and not math.isnan(report.distance):
+                distance_errors.append(abs(report.distance / talker.distance - 1))
             if talker.id in waiting:
                 latencies.append(result.time - waiting.pop(talker.id))
             pairing = talker_of.get(report.id, talker.id), id_of.get(talker.id, report.id)
@@ -147,4 +152,6 @@ def score_stream(
         utterances=utterances,
         missed_utterances=utterances - len(latencies),
         id_switches=switches,
+        distance_known=_share(len(distance_errors), hits),
+        distance_error=_median(distance_errors),
     )

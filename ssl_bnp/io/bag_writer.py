@@ -1,7 +1,7 @@
-"""New bags of audio and speakers, written without ROS."""
+"""New bags of audio, speakers and transforms, written without ROS."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -15,7 +15,7 @@ from ssl_bnp.errors import InputError
 from ssl_bnp.io.bag_storage import check_sqlite_path
 from ssl_bnp.io.bags import STORAGE_SUFFIXES
 from ssl_bnp.io.frames import StampedResult
-from ssl_bnp.io.messages import SPEAKERS_TYPE, typestore
+from ssl_bnp.io.messages import SPEAKERS_TYPE, TF_TYPE, typestore
 from ssl_bnp.io.outputs import whole_output, write_error
 from ssl_bnp.io.pcm import FRAME_TYPE, SECOND, Frame
 
@@ -79,6 +79,17 @@ class BagWriter:
         ]
         header = self._header(stamped.stamp, stamped.frame_id)
         self.write(topic, stamped.stamp, types[SPEAKERS_TYPE](header, stamped.result.count, speakers))
+
+    def write_transform(
+        self, stamp: int, parent: str, child: str, position: Iterable[float], quaternion: Iterable[float]
+    ) -> None:
+        """The pose of the frame `child` in `parent`, on /tf. The quaternion is (x, y, z, w)."""
+        types = self._types.types
+        transform = types["geometry_msgs/msg/Transform"](
+            types["geometry_msgs/msg/Vector3"](*position), types["geometry_msgs/msg/Quaternion"](*quaternion)
+        )
+        stamped = types["geometry_msgs/msg/TransformStamped"](self._header(stamp, parent), child, transform)
+        self.write("/tf", stamp, types[TF_TYPE]([stamped]))
 
     def write(self, topic: str, time: int, message: Any) -> None:
         """Record any message of `messages.typestore` at the stamp `time`."""

@@ -9,6 +9,7 @@ from rosbags.typesys.store import Typestore
 from ssl_bnp.io.pcm import INFO_TYPE, NAOQI_TYPE
 
 SPEAKERS_TYPE = "ssl_bnp/msg/SpeakerArray"
+TF_TYPE = "tf2_msgs/msg/TFMessage"
 
 _AUDIO_UTILS_FRAME = (
     "std_msgs/Header header, string format, uint32 channel_count, uint32 sampling_frequency, "

@@ -1,19 +1,26 @@
 """The simulator node: a simulated room in the capture node's place, with its truth."""
 
-from contextlib import suppress
-
+import numpy as np
 from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
-from scipy.spatial.transform import Rotation
+from rclpy.time import Time
 from visualization_msgs.msg import MarkerArray
 
+from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.io.frames import StampedResult
+from ssl_bnp.io.pcm import SECOND, Frame
 from ssl_bnp.msg import SpeakerArray
 from ssl_bnp.nodes import topics
 from ssl_bnp.nodes.conversions import speakers_message
 from ssl_bnp.nodes.life_cycle import run
 from ssl_bnp.nodes.markers import markers_message
 from ssl_bnp.nodes.source import SourceNode
+from ssl_bnp.simulation.routes import ROOM_FRAME, Pose
 from ssl_bnp.simulation.scenes import load_scene
+
+try:
+    from tf2_msgs.msg import TFMessage
+except ModuleNotFoundError:  # then nobody could read a transform
+    TFMessage = None
 
 
 class SimulatorNode(SourceNode):
@@ -26,21 +33,28 @@ class SimulatorNode(SourceNode):
         self.hardware_id = self.values["scene"]
         self._truth = self.create_publisher(SpeakerArray, topics.TRUTH, 100)
         self._markers = self.create_publisher(MarkerArray, "truth_markers", 10)
-        with suppress(ModuleNotFoundError):  # without tf2_msgs nobody could read it
+        self._tf = None
+        if TFMessage is not None and self._scene.route.moves:
+            self._tf = self.create_publisher(TFMessage, "/tf", 100)
+        elif TFMessage is not None:
             self._publish_room()
 
     def _publish_room(self) -> None:
-        """Puts the array's frame into TF, which RViz needs. As the parent, so that a robot's tree can still hold it."""
-        from tf2_msgs.msg import TFMessage
+        """Puts a standing array into TF, which RViz needs. As the parent, so that a robot's tree can still hold it."""
+        (position, orientation), frame_id = self._scene.route.pose_at(0), self.values["frame_id"]
+        room = Pose(-orientation.inv().apply(position), orientation.inv())
+        publisher = self.create_publisher(TFMessage, "/tf_static", topics.LATCHED)
+        publisher.publish(_tf_message(self.now(), frame_id, f"{frame_id}_room", room))
 
-        scene, frame_id = self._scene, self.values["frame_id"]
-        room = TransformStamped(child_frame_id=f"{frame_id}_room")
-        room.header.stamp, room.header.frame_id = self.get_clock().now().to_msg(), frame_id
-        corner = scene.array.microphones[0] - scene.microphones[0] @ scene.rotation
-        quaternion = Rotation.from_matrix(scene.rotation.T).as_quat()
-        room.transform.translation = Vector3(**dict(zip("xyz", corner.tolist())))
-        room.transform.rotation = Quaternion(**dict(zip("xyzw", quaternion.tolist())))
-        self.create_publisher(TFMessage, "/tf_static", topics.LATCHED).publish(TFMessage(transforms=[room]))
+    def send(self, samples: np.ndarray, sample_rate: int, first_sample: int, stamp: int) -> Frame:
+        """A moving array's poses go first, so that they are known when the audio comes."""
+        if self._tf is not None:
+            step = step_samples(sample_rate)
+            for offset in (*range(step if first_sample else 0, len(samples), step), len(samples)):
+                pose = self._scene.route.pose_at((first_sample + offset) / sample_rate)
+                time = stamp + offset * SECOND // sample_rate
+                self._tf.publish(_tf_message(time, ROOM_FRAME, self.values["frame_id"], pose))
+        return super().send(samples, sample_rate, first_sample, stamp)
 
     def work(self) -> None:
         # Imported here, so that a missing pyroomacoustics is one line.
@@ -59,6 +73,14 @@ class SimulatorNode(SourceNode):
             if not self.values["loop"]:
                 self.flush()
                 return
+
+
+def _tf_message(stamp: int, parent: str, child: str, pose: Pose) -> "TFMessage":
+    stamped = TransformStamped(child_frame_id=child)
+    stamped.header.stamp, stamped.header.frame_id = Time(nanoseconds=stamp).to_msg(), parent
+    stamped.transform.translation = Vector3(**dict(zip("xyz", pose.position.tolist())))
+    stamped.transform.rotation = Quaternion(**dict(zip("xyzw", pose.orientation.as_quat().tolist())))
+    return TFMessage(transforms=[stamped])
 
 
 def main() -> int:

@@ -8,9 +8,10 @@ import soundfile
 from scipy.signal import resample_poly
 
 from ssl_bnp.io.sound_streams import sound_error
-from ssl_bnp.simulation.scenes import Scene, Source
+from ssl_bnp.simulation.scenes import Scene
 from ssl_bnp.simulation.sounds import SOUNDS, synthesise
 from ssl_bnp.simulation.speech import load_voice
+from ssl_bnp.simulation.stage import Source
 
 FRAME = 0.02  # s in which a source is judged to sound or not
 QUIET = 10 ** (-25 / 10)  # a frame with less of the loud frames' power is a pause

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,15 +10,16 @@ from ssl_bnp.angles import wrap
 from ssl_bnp.io.labels import Label
 from ssl_bnp.results import Result, Speaker
 from ssl_bnp.simulation.acoustics import diffuse_field, render
-from ssl_bnp.simulation.rooms import Room
-from ssl_bnp.simulation.scenes import Scene, Source
+from ssl_bnp.simulation.propagation import Propagation, is_placed
+from ssl_bnp.simulation.scenes import Scene
 from ssl_bnp.simulation.signals import Signal, source_signal
+from ssl_bnp.simulation.stage import Source, closest_approach
 
 LEVEL = 10 ** (-36 / 20)  # RMS, which leaves room for the peaks of several talkers
-STEP = 0.05  # s between the places from which a moving source is heard
+STEP = 0.05  # s between the places from which a source is heard, if it or the array moves
 STEPS_PER_CHUNK = 10
 LABEL_SECONDS = 0.1
-MOVING_ORDER = 3  # reflections that follow a moving source; later ones change with each metre
+PASSING_GAIN = 2  # by which a source that the array passes may exceed LEVEL
 
 
 class Simulator:
@@ -31,8 +31,7 @@ class Simulator:
         self.channels = scene.array.least_channels
         self._microphones = scene.microphones
         self._step = round(STEP * scene.sample_rate)
-        self._room = self._new_room()
-        self._late_responses = lru_cache(4 * len(scene.talkers + scene.noises))(self._late_responses_at)
+        self._propagation = Propagation(scene)
         self._sources = scene.talkers + scene.noises
         rngs = [np.random.default_rng([scene.seed, number]) for number in range(1, len(self._sources) + 1)]
         self._signals = [source_signal(s, scene, rng) for s, rng in zip(self._sources, rngs)]
@@ -56,41 +55,35 @@ class Simulator:
 
     def truth_at(self, time: float) -> Result:
         """Everyone who has spoken by `time`, those speaking first. Ids follow the scene's order, from 1."""
-        speakers = []
+        speakers, pose = [], self.scene.route.pose_at(time)
         for number, (talker, utterances) in enumerate(zip(self.scene.talkers, self._utterances), 1):
             if begun := np.searchsorted(utterances[:, 0], time, "right"):
                 end = float(utterances[begun - 1, 1])
                 azimuth, elevation = self._direction(talker, time)
-                speakers.append(Speaker(number, time < end, azimuth, 0.0, elevation, 0.0, 1.0, min(time, end)))
+                distance = math.dist(talker.position_at(time)[:2], pose.position[:2])
+                spoke = min(time, end)
+                speakers.append(Speaker(number, time < end, azimuth, 0.0, elevation, 0.0, 1.0, spoke, distance, 0.0))
         return Result(time, tuple(sorted(speakers, key=lambda speaker: not speaker.speaking)))
 
     def labels(self) -> Iterator[Label]:
-        """The truth as a file holds it. A moving talker's utterances are cut into short labels."""
+        """The truth as a file holds it. Where anything moves, utterances are cut into short labels."""
         for number, (talker, utterances) in enumerate(zip(self.scene.talkers, self._utterances), 1):
             for first, last in utterances:
-                count = math.ceil((last - first) / LABEL_SECONDS) if len(talker.path) > 1 else 1
+                count = math.ceil((last - first) / LABEL_SECONDS) if self._propagation.varies(talker) else 1
                 for start, end in pairwise(np.linspace(first, last, count + 1)):
                     yield Label(start, end, *self._direction(talker, (start + end) / 2), str(number))
 
     def _direction(self, source: Source, time: float) -> tuple[float, float]:
         """Azimuth and elevation in the array's frame, from the middle of its microphones."""
-        x, y, z = (source.position_at(time) - self._microphones.mean(0)) @ self.scene.rotation
+        pose = self.scene.route.pose_at(time)
+        middle = pose.place(self.scene.array.microphones).mean(0)
+        x, y, z = (source.position_at(time) - middle) @ pose.orientation.as_matrix()
         return wrap(math.atan2(y, x)), math.atan2(z, math.hypot(x, y))
 
-    def _new_room(self) -> Room:
-        return Room(self.scene.size, self.scene.rt60, self._microphones, self.scene.sample_rate)
-
     def _responses_at_start(self, source: Source, rng: np.random.Generator) -> np.ndarray:
-        if len(source.path):
-            return self._room.responses(source.position_at(0))
+        if is_placed(source):
+            return self._propagation.at_start(source)
         return diffuse_field(rng, self._microphones, self.scene.sample_rate // 2, self.scene.sample_rate)
-
-    def _late_responses_at(self, cell: tuple[float, ...]) -> np.ndarray:
-        """What follows the early reflections, from the middle of a cubic metre."""
-        # Off round numbers, where a microphone may be.
-        point = np.minimum(np.add(cell, 0.4937), self.scene.size - 0.2537)
-        room = self._new_room()  # a room keeps every response, and a long walk has many
-        return np.asarray(room.responses(point) - room.images(point, MOVING_ORDER))
 
     def _levels(self) -> tuple[np.ndarray, float]:
         """Each source's gain and the RMS of the microphones' own noise, with SNRs against the mean talker."""
@@ -100,8 +93,15 @@ class Simulator:
         talker = math.sqrt(np.mean((gains * heard)[:count] ** 2)) if count else 1.0
         gains[count:] *= talker / heard[count:]
         hiss = talker * 10 ** (-self.scene.snr / 20)
-        scale = LEVEL / max(talker, hiss, *(gains * heard))
+        passing = gains * [self._passing_rms(source) / PASSING_GAIN for source in self._sources]
+        scale = LEVEL / max(talker, hiss, *(gains * heard), *passing)
         return (scale * gains).astype(np.float32), scale * hiss
+
+    def _passing_rms(self, source: Source) -> float:
+        """Of the direct sound where a moving array comes closest, which must not clip."""
+        if not (self.scene.route.moves and len(source.path)):
+            return 0.0
+        return 1 / min(closest_approach(self.scene.route, mic, source.path)[0] for mic in self.scene.array.microphones)
 
     def _chunks(self) -> Iterator[np.ndarray]:
         """(mics, samples) each. Echoes that outlast a chunk are carried into the next."""
@@ -123,15 +123,14 @@ class Simulator:
         fade = np.bartlett(2 * step + 1)[:-1].astype(np.float32)
         for source, signal, gain, responses in zip(self._sources, self._signals, self._gains, self._first_responses):
             dry = gain * signal.between(start, start + size + step)
-            if len(source.path) <= 1:
+            if not self._propagation.varies(source):
                 if dry[:size].any():
                     yield 0, dry[:size], responses
                 continue
             for offset in range(0, size, step):
                 if (piece := fade * dry[offset : offset + 2 * step]).any():
-                    point = source.position_at((start + offset + step) / self.scene.sample_rate)
-                    late = self._late_responses(tuple(np.floor(point)))
-                    yield offset, piece, self._room.images(point, MOVING_ORDER) + late
+                    middle = (start + offset + step) / self.scene.sample_rate
+                    yield offset, piece, self._propagation.at(source, middle)
 
 
 def _heard_rms(signal: Signal, responses: np.ndarray) -> float:

@@ -49,7 +49,23 @@ def _clatter(rng: np.random.Generator, samples: int, rate: int) -> np.ndarray:
     return signal[:samples]
 
 
-SOUNDS = {"white": _white, "pink": _pink, "fan": _fan, "hum": _hum, "water": _water, "clatter": _clatter}
+def _motor(rng: np.random.Generator, samples: int, rate: int) -> np.ndarray:
+    """A geared drive: a whine whose pitch wavers, over the rumble of wheels."""
+    pitch = rng.uniform(180, 320) * (1 + 0.02 * _shaped(rng, samples, rate, lambda f: 1 / (1 + (f / 2) ** 4)))
+    phase = 2 * np.pi * np.cumsum(pitch) / rate
+    whine = sum(rng.uniform(0.3, 1) / n**0.7 * np.sin(n * phase + rng.uniform(0, 7)) for n in range(1, 13))
+    return np.asarray(whine / np.std(whine) + _shaped(rng, samples, rate, lambda f: f / (f + 60) / np.hypot(f, 500)))
+
+
+SOUNDS = {
+    "white": _white,
+    "pink": _pink,
+    "fan": _fan,
+    "hum": _hum,
+    "water": _water,
+    "clatter": _clatter,
+    "motor": _motor,
+}
 
 
 def synthesise(kind: str, rng: np.random.Generator, samples: int, sample_rate: int) -> np.ndarray:

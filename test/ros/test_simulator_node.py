@@ -1,5 +1,6 @@
 """The simulator node, and the demo and the benchmark, which start nodes of their own."""
 
+import math
 import re
 import subprocess
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 from ament_index_python.packages import get_package_prefix
 from probe import heard, is_at, stamp
-from ssl_bnp.msg import SpeakerArray
+from ssl_bnp.msg import AudioFrame, SpeakerArray
 from visualization_msgs.msg import MarkerArray
 
 from ssl_bnp.nodes.benchmark import measure
@@ -47,6 +48,29 @@ def test_puts_the_arrays_frame_into_tf_with_the_room_below_it(ros, scene):
     corner, rotation = room.transform.translation, room.transform.rotation
     assert (room.header.frame_id, room.child_frame_id) == ("head", "head_room")
     assert (corner.x, corner.y, corner.z, rotation.z / rotation.w) == pytest.approx((-1, 2, -1, -1))
+
+
+def test_a_moving_array_hangs_from_odom_with_a_pose_for_each_truth(ros, scene):
+    message = pytest.importorskip("tf2_msgs.msg").TFMessage
+    moving, static = ros.listen(message, "/tf"), ros.listen(message, "/tf_static", LATCHED)
+    truth = ros.listen(SpeakerArray, "truth")
+    ros.listen(AudioFrame, "audio")
+    path = "path: [{time: 0, position: [2, 2, 1]}, {time: 6, position: [4, 1, 1], rotation: [0, 0, 120]}]"
+    scene.write_text(SCENE.replace("position: [2, 2, 1]", path))
+    ros.start("simulator", scene=scene, frame_id="rover", loop=True)
+
+    def pairs():
+        poses = {stamp(t): t for each in list(moving) for t in each.transforms if t.child_frame_id == "rover"}
+        return [(poses[stamp(each)], each.speakers[0]) for each in list(truth) if each.count and stamp(each) in poses]
+
+    ros.wait(lambda: len(pairs()) > 15)
+    assert len({pose.transform.translation.x for pose, _ in pairs()}) > 15
+    for pose, talker in pairs():
+        place, turn = pose.transform.translation, pose.transform.rotation
+        assert pose.header.frame_id == "odom"
+        bearing = math.atan2(3 - place.y, 3 - place.x)
+        assert talker.azimuth == pytest.approx(bearing - 2 * math.atan2(turn.z, turn.w), abs=0.003)
+    assert not any(t.header.frame_id == "rover" for each in static for t in each.transforms)
 
 
 def test_an_impossible_scene_ends_it_with_the_fields_name(ros, scene):
