@@ -2,19 +2,21 @@
 
     w = a N^-1 S u,   with the gain a that brings w^H x nearest to u^H x for the talker's own sound
 
-S is the talker's covariance. N is the sum of those of the other classes, each scaled toward its power in the present
-block, so that the nulls go to whoever is loud now. The reference u is a superdirective beam at the track (Cox et al.,
-1987), which holds less of the room than a microphone does. A mild Wiener post-filter follows.
+S is the talker's covariance, with a plane wave from their track that stands in where little of them has been heard.
+N is the sum of those of the other classes, each scaled toward its power in the present block, so that the nulls go
+to whoever is loud now. The reference u is a superdirective beam at the track (Cox et al., 1987), which holds less of
+the room than a microphone does. A mild Wiener post-filter follows.
 """
 
 import numpy as np
 
 from ssl_bnp.separation.frames import Frames
-from ssl_bnp.separation.hermitian import conditioned, invert, power, times, trace, unpack
+from ssl_bnp.separation.hermitian import conditioned, invert, packed_outer, power, times, trace, unpack
 
 _LOADING = 2e-5
 _WHITE = 0.02  # the microphones' noise and errors against a diffuse field, which limits the reference's gain
 _USUAL = 0.3  # how much a class's usual share of the power counts beside its present one
+_WAVE = 0.2  # the share of the block's power that is added to S as a plane wave
 _LEAK, _NOISE_LEAK = 0.2, 0.1  # the power of other beams, and of the background, that is taken to be left in a beam
 _LEAST = 0.1  # of a mask or a Wiener gain; recognisers mind holes more than noise
 _MASK_EXPONENT = 0.3
@@ -30,9 +32,10 @@ def beamform(
     weighted = shapes * (present / present.sum(0) + _USUAL * usual / usual.sum(0))
     # Summed, as the total less the talker would round a quiet room away.
     others = np.einsum("kc,cijf->kijf", 1 - np.eye(len(shapes), dtype=np.float32)[1:], weighted)
-    weights = _weights(shapes[1:], others, _superdirective(steering, diffuse))
-    beams = (weights.conj()[:, None] * frames.spectra).sum(2)
-    return np.asarray(beams * _post_filter(power(beams), masks[1:], frames))
+    wave, doubt = packed_outer(steering), _WAVE * present.sum(0)
+    own = shapes[1:] + wave * (doubt / (usual[1:] + doubt) / trace(wave))
+    weights = _weights(own, others, _superdirective(steering, diffuse))
+    return np.asarray((weights.conj()[:, None] * frames.spectra).sum(2))
 
 
 def _superdirective(steering: np.ndarray, diffuse: np.ndarray) -> np.ndarray:
@@ -51,8 +54,9 @@ def _weights(own: np.ndarray, others: np.ndarray, reference: np.ndarray) -> np.n
     return np.asarray(weights * (wanted / given)[:, None])
 
 
-def _post_filter(beams: np.ndarray, masks: np.ndarray, frames: Frames) -> np.ndarray:
+def post_filter(beams: np.ndarray, masks: np.ndarray, frames: Frames) -> np.ndarray:
     """Gains from the masks and from the power of the `beams`, which err in different bins."""
+    own = power(beams)
     background = frames.background * frames.power * (_NOISE_LEAK / frames.spectra.shape[1])
-    wiener = beams / (beams + _LEAK * (beams.sum(0) - beams) + background + _TINY)
-    return np.asarray(np.sqrt(np.maximum(wiener, _LEAST)) * np.maximum(masks, _LEAST) ** _MASK_EXPONENT)
+    wiener = own / (own + _LEAK * (own.sum(0) - own) + background + _TINY)
+    return np.asarray(np.sqrt(np.maximum(wiener, _LEAST)) * np.maximum(masks[1:], _LEAST) ** _MASK_EXPONENT)

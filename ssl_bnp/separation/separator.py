@@ -48,6 +48,7 @@ class Separator:
         self._microphones, self._sample_rate = microphones, sample_rate
         self._stft, self._size = voice_stft(sample_rate), _BLOCK_STEPS * step_samples(sample_rate)
         self._blocks: deque[_Block] = deque(maxlen=_KEPT)
+        self._listed: dict[int, Direction] = {}
         self._use(ArrayStatus())
         self._begin(0)
 
@@ -98,7 +99,6 @@ class Separator:
         self._first = self._end = start
         self._waiting = np.zeros((len(self._microphones), 0), np.float32)
         self._heard: dict[int, Direction] = {}
-        self._listed: dict[int, Direction] = {}
         self._outputs: dict[int, InverseStft] = {}
         self._blocks.clear()
 
@@ -135,7 +135,7 @@ class Separator:
             return {}
         owed = {id_: _join(id_, talkers[id_], blocks) for id_ in sorted(talkers)}
         *earlier, (frames, masks) = self._learn(blocks, max(owed.values()))
-        spectra = [*(self._unmixer.extract(each) for each, _ in earlier), self._unmixer.extract(frames, masks)]
+        spectra = [*(self._unmixer.extract_earlier(each) for each, _ in earlier), self._unmixer.extract(frames, masks)]
         # Whoever pauses for less than the reach goes on without a seam.
         recent = {id_ for block in blocks[-2 - _REACH : -1] for id_ in block.talkers}
         self._outputs = {id_: output for id_, output in self._outputs.items() if id_ in recent}

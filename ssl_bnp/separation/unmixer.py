@@ -7,7 +7,7 @@ import numpy as np
 from ssl_bnp.separation.frames import Frames
 from ssl_bnp.separation.mixture import Mixture, Statistics, learn
 from ssl_bnp.separation.modes import Modes
-from ssl_bnp.separation.mvdr import beamform
+from ssl_bnp.separation.mvdr import beamform, post_filter
 
 Direction = tuple[float, float, float]
 
@@ -15,6 +15,7 @@ _NOISE = 0  # in place of an id
 _MOST_REMEMBERED = 16  # silent talkers; the one who was heard longest ago goes first
 # The mixture is worked out anew when this share of a class's frames is new, or a talker has moved so many radians.
 _STALE, _TURNED = 0.08, 0.05
+_ONSET_FILTERING = 0.3  # of the post-filter's decibels; a soft first syllable looks much like noise
 
 
 class Unmixer:
@@ -50,9 +51,15 @@ class Unmixer:
         self.known = dict([*silent, *zip(ids, learn(classes, directions, frames, masks, misfit))])
         return masks
 
-    def extract(self, frames: Frames, masks: np.ndarray | None = None) -> dict[int, np.ndarray]:
-        """Spectra (frames, bins) in `frames` of the talkers of the block that was learned last."""
-        if masks is None:
-            masks, _ = self._mixture.masks(frames)
+    def extract(self, frames: Frames, masks: np.ndarray) -> dict[int, np.ndarray]:
+        """Each talker's spectra (frames, bins) in the block that was learned last."""
+        return self._spectra(frames, masks, 1.0)
+
+    def extract_earlier(self, frames: Frames) -> dict[int, np.ndarray]:
+        """The same talkers' spectra in an earlier block, where some of them began."""
+        return self._spectra(frames, self._mixture.masks(frames)[0], _ONSET_FILTERING)
+
+    def _spectra(self, frames: Frames, masks: np.ndarray, filtering: float) -> dict[int, np.ndarray]:
         covariances = np.array([self.known[id_].covariance for id_ in self._ids])
-        return dict(zip(self._ids[1:], beamform(frames, masks, covariances, self._steering, self._modes.diffuse)))
+        beams = beamform(frames, masks, covariances, self._steering, self._modes.diffuse)
+        return dict(zip(self._ids[1:], beams * post_filter(beams, masks, frames) ** filtering))
