@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 
 from ssl_bnp.arrays.geometry import MicArray, distances
-from ssl_bnp.arrays.loading import load_array, preset_names
+from ssl_bnp.arrays.loading import FILE_FORMATS, load_array, preset_names
 from ssl_bnp.arrays.yaml_format import array_yaml
 from ssl_bnp.errors import InputError
 
@@ -14,7 +14,7 @@ _REACH = 7  # rows from the origin to the farthest microphone; a row is as high 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("array", nargs="?", help="a preset, a YAML file or an ODAS .cfg file to draw")
+    parser.add_argument("array", nargs="?", help=f"the array to draw: a preset, {FILE_FORMATS}")
     parser.add_argument("--yaml", action="store_true", help="print it as an array file, to edit")
 
 
