@@ -14,8 +14,8 @@ def message(msgtype, *fields):
     return typestore().types[msgtype](*fields)
 
 
-def header(stamp):
-    return message("std_msgs/msg/Header", message("builtin_interfaces/msg/Time", *divmod(stamp, SECOND)), "mics")
+def header(stamp, frame="mics"):
+    return message("std_msgs/msg/Header", message("builtin_interfaces/msg/Time", *divmod(stamp, SECOND)), frame)
 
 
 def info(channels, coding="wave"):
@@ -45,6 +45,15 @@ def audio_records(audio, msgtype, topic="/audio"):
         }.get(msgtype, (header(stamp + PERIOD), "signed_16", channels, 16000, SIZE, octets))
         records.append((topic, stamp + PERIOD, message(msgtype, *fields)))
     return records
+
+
+def tf_record(parent, child, seconds, position, quaternion=(0, 0, 0, 1), topic="/tf", delay=0.0):
+    """(topic, time, message) of one transform, recorded `delay` seconds after its stamp."""
+    stamp = START + round(seconds * SECOND)
+    parts = message("geometry_msgs/msg/Vector3", *position), message("geometry_msgs/msg/Quaternion", *quaternion)
+    transform = message("geometry_msgs/msg/Transform", *parts)
+    stamped = message("geometry_msgs/msg/TransformStamped", header(stamp, parent), child, transform)
+    return topic, stamp + round(delay * SECOND), message("tf2_msgs/msg/TFMessage", [stamped])
 
 
 def write_bag(path, records, storage="sqlite3", compression="none", damage=lambda time, data: data):

@@ -18,7 +18,6 @@ from rosbags.rosbag2 import Reader
 from ssl_bnp import Result, Speaker
 from ssl_bnp.cli import reports
 from ssl_bnp.cli.main import COMMANDS
-from ssl_bnp.cli.turns import Turns
 from ssl_bnp.io.audio_files import AudioFile
 from ssl_bnp.io.bag_writer import BagWriter
 from ssl_bnp.io.bags import AudioBag
@@ -60,7 +59,7 @@ def test_locate_says_who_spoke_from_where_and_when(wav):
     assert (first, second) == pytest.approx((60, -100), abs=6)
     assert (first_time, second_time) == pytest.approx((1.5, 1.5), abs=0.7)
     turns = [line.split() for line in outcome.out.partition("\n\n")[0].splitlines()[1:]]
-    assert "0:00.5" <= turns[0][0] <= "0:01.0" and "0:03.5" <= turns[-1][1] <= "0:04.5"
+    assert "0:00.3" <= turns[0][0] <= "0:00.8" and "0:03.5" <= turns[-1][1] <= "0:04.5"
 
 
 def test_json_is_one_line_for_each_result(wav):
@@ -74,7 +73,10 @@ def test_json_is_one_line_for_each_result(wav):
         "elevation_deg",
         "confidence",
         "speaking",
+        "distance_m",
+        "distance_std_m",
     ]
+    assert speaker["distance_m"] is speaker["distance_std_m"] is None
     assert speaker["elevation_deg"] is None and speaker["azimuth_deg"] == pytest.approx(60, abs=10)
     assert "speaking time" in outcome.err
 
@@ -216,26 +218,6 @@ def test_help(command):
     assert outcome.status == 0 and f"ssl-bnp {command}" in outcome.out
 
 
-def test_turns_come_in_order_and_end_at_pauses_and_moves():
-    turns, finished = Turns(), []
-    for step in range(1, 200):
-        time = 0.064 * step
-        directions = {1: 3.14 * (-1) ** step} if time < 6 or time > 8 else {}
-        directions |= {2: 0.0 if time < 2 else 1.0} if 1 < time < 3 else {}
-        speakers = (Speaker(n, True, a, 0.1, math.nan, math.nan, 1, time) for n, a in directions.items())
-        turns.add(Result(time, tuple(speakers)))
-        finished += turns.take_finished(at_end=step == 199)
-    assert [(t.talker, round(t.start), round(t.end)) for t in finished] == [
-        (1, 0, 6),
-        (2, 1, 2),
-        (2, 2, 3),
-        (1, 8, 13),
-    ]
-    assert abs(turns.totals[1].azimuth) == pytest.approx(math.pi, abs=0.01)
-    assert turns.totals[1].seconds == pytest.approx(10.7, abs=0.1)
-    assert [total.moved for total in turns.totals.values()] == [False, True]
-
-
 @pytest.mark.parametrize("as_bag", [False, True])
 def test_channels_that_alsa_filled_with_copies_are_named(audio, tmp_path, as_bag):
     copies = np.vstack([np.zeros((20000, 6), np.float32), audio[:16000, [1, 2, 1, 2, 1, 2]]])
@@ -253,6 +235,10 @@ def test_a_tilde_that_the_shell_left_is_the_home_folder(audio, wav, tmp_path, mo
     with AudioFile("~/talk.wav") as file, AudioBag(f"~/{write_bag(tmp_path / 'bag', audio).name}") as bag:
         assert file.samples == sum(len(frame.samples) for frame in bag.frames()) == len(audio)
     assert "cannot read" in refusal("simulate", "~no_such_user/scene.yaml")
+
+
+def test_arrays_names_every_kind_of_file():
+    assert all(kind in run("arrays", "--help").out for kind in ("YAML", ".cfg", ".xml"))
 
 
 def test_a_name_that_the_locale_cannot_show(tmp_path):

@@ -5,20 +5,22 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 
-from ssl_bnp import InputError, Result, Speaker
+from ssl_bnp import InputError, Result, Speaker, Turn
 from ssl_bnp.angles import wrap
-from ssl_bnp.evaluation.plots import COLOURS, Plot
+from ssl_bnp.evaluation.plots import COLOURS, OTHERS_COLOUR, Plot
 from ssl_bnp.evidence import Observations
 
 
-def result(time, talker, degrees):
+def result(time, talker, degrees, since=None, noise=None):
+    """With `since`, it ends a turn. With `noise`, the bins come from that azimuth."""
     azimuth = math.radians(degrees)
-    bins = wrap(np.random.default_rng(round(time * 1000)).normal(azimuth, 0.08, 100))
+    bins = wrap(np.random.default_rng(round(time * 1000)).normal(azimuth if noise is None else noise, 0.08, 100))
     speakers = (
         Speaker(talker, True, azimuth, 0.02, math.nan, math.nan, 0.9, time),
         Speaker(99999, False, 0.0, 0.02, math.nan, math.nan, 0.9, 0.0),
     )
-    return Result(time, speakers, (), Observations(bins, np.ones(100)))
+    ended = () if since is None else (Turn(speakers[0], since, time, azimuth, 0, math.nan, 0.9),)
+    return Result(time, speakers, (), Observations(bins, np.ones(100)), turns_ended=ended)
 
 
 def dots(plot):
@@ -40,8 +42,46 @@ def test_each_talker_has_a_colour_a_line_and_a_lobe(tmp_path):
     lobes = {to_hex(patch.get_facecolor()): patch.get_xy() for patch in polar.patches}
     for colour, degrees in zip(COLOURS, (60, -179)):
         assert math.degrees(lobes[colour][lobes[colour][:, 1].argmax(), 0]) == pytest.approx(degrees, abs=1.1)
-    observed, fitted = polar.patches[0].get_xy()[:361, 1] ** 2, polar.lines[0].get_ydata() ** 2
-    assert np.abs(observed - fitted).sum() < 0.15 * observed.sum()
+    areas = [np.sum(lobes[colour][:360, 1] ** 2) for colour in COLOURS[:2]]
+    assert areas[0] / areas[1] == pytest.approx(6 / 4, rel=0.03)
+
+
+def test_noise_gets_no_lobe(tmp_path):
+    plot = Plot(tmp_path / "a.png")
+    plot.add(Result(1, (), (), Observations(np.full(999, -2.0), np.ones(999))))
+    assert not plot.figure().axes[1].patches
+    plot.add(result(2, 1, 60, noise=-2.0))
+    polar = plot.figure().axes[1]
+    (lobe,) = (patch.get_xy() for patch in polar.patches)
+    assert not polar.lines and np.abs(np.degrees(lobe[lobe[:, 1] > 1e-6, 0]) - 60).max() < 11
+
+
+def lanes(plot):
+    """The (start, end) rows of each lane, by its name."""
+    axes = plot.figure().axes[2]
+    bars = ([path.get_extents().intervalx for path in lane.get_paths()] for lane in axes.collections)
+    return {label.get_text(): np.array(rows) for label, rows in zip(axes.get_yticklabels(), bars)}
+
+
+def test_each_talker_has_a_lane_of_their_turns(tmp_path):
+    plot = Plot(tmp_path / "a.png")
+    for since, time, talker in (1, 4, 1), (3, 6, 12), (150, 200, 1):
+        plot.add(result(time, talker, 0, since))
+    drawn = lanes(plot)
+    assert list(drawn) == ["talker 1", "talker 12"]
+    assert drawn["talker 1"] == pytest.approx(np.array([(1, 4), (150, 200)]), abs=0.26)
+    assert drawn["talker 12"] == pytest.approx(np.array([(3, 6)]), abs=0.26)
+
+
+def test_a_late_talker_has_a_lane_after_many_ghosts(tmp_path):
+    plot = Plot(tmp_path / "a.png")
+    for ghost in range(1, 101):
+        plot.add(result(ghost, ghost, 0, ghost - 0.2))
+    for time in range(101, 110):
+        plot.add(result(time, 101, 90, time - 0.2))
+    drawn = lanes(plot)
+    assert len(drawn["talker 101"]) == 9 and len(drawn["others"]) == 101 - len(COLOURS)
+    assert set(dots(plot)) == {*COLOURS, OTHERS_COLOUR}
 
 
 def test_a_day_with_many_talkers_takes_the_memory_of_a_second(tmp_path):
@@ -52,8 +92,8 @@ def test_a_day_with_many_talkers_takes_the_memory_of_a_second(tmp_path):
         plot.add(result(100 * number, number, number / 10))
     assert len(pickle.dumps(plot)) == size
     times, azimuths = np.vstack(list(dots(plot).values())).T
-    assert np.abs(azimuths - times / 1000).max() < 0.7
-    assert times.max() == pytest.approx(86400, rel=0.002)
+    assert np.abs(azimuths - 60 * times / 1000).max() < 0.7
+    assert times.max() == pytest.approx(24 * 60, rel=0.002)
 
 
 def test_a_stream_that_restarts_is_drawn_after_the_first(tmp_path):

@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
@@ -32,8 +32,11 @@ def orderly_termination() -> Iterator[None]:
         yield
 
 
-def until_ctrl_c(items: Iterator[_Item]) -> Generator[_Item, None, None]:
-    """Ctrl-C ends `items` as if there were no more. The work on an item is finished, unless a second one comes."""
+def until_ctrl_c(items: Iterator[_Item], *others: int) -> Generator[_Item, None, None]:
+    """Ctrl-C ends `items` as if there were no more. The work on an item is finished, unless a second one comes.
+
+    `others` are signals that do the same.
+    """
     waiting = pressed = False
 
     def stop(number: int, frame: object) -> None:
@@ -42,7 +45,9 @@ def until_ctrl_c(items: Iterator[_Item]) -> Generator[_Item, None, None]:
             raise KeyboardInterrupt
         pressed = True
 
-    with handling(signal.SIGINT, stop), suppress(KeyboardInterrupt, StopIteration):
+    with ExitStack() as stack, suppress(KeyboardInterrupt, StopIteration):
+        for number in (signal.SIGINT, *others):
+            stack.enter_context(handling(number, stop))
         while True:
             waiting = True
             if pressed:

@@ -11,8 +11,8 @@ from contextlib import ExitStack, closing, suppress
 from ssl_bnp.cli import options, reports, sources
 from ssl_bnp.cli.channel_notes import ChannelNotes
 from ssl_bnp.cli.compass import Compass
-from ssl_bnp.cli.interrupts import handling
-from ssl_bnp.cli.turns import Turns
+from ssl_bnp.cli.interrupts import handling, until_ctrl_c
+from ssl_bnp.cli.totals import Totals
 from ssl_bnp.cli.wiring_notes import WiringNotes
 from ssl_bnp.io.devices import Input
 from ssl_bnp.localizer import Localizer
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     has_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not args.json
     compass = Compass() if has_screen else None
     note = compass.note if compass else options.warn
-    turns, wiring = Turns(), WiringNotes(note)
+    totals, wiring = Totals(), WiringNotes(note)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         # Being told to end is as good as Ctrl-C.
         stack.enter_context(handling(signal.SIGTERM, signal.default_int_handler))
@@ -46,15 +46,15 @@ def run(args: argparse.Namespace) -> int:
         note(f"listening to {source.device.name} as {source.array.name}; Ctrl-C stops")
         for result in stack.enter_context(closing(_results(source, localizer, args.seconds, note))):
             wiring.add(result)
-            started = turns.add(result)
-            turns.take_finished()
+            totals.add(result)
             if compass:
                 compass.show(result)
             elif args.json:
                 print(reports.json_line(result), flush=True)
-            elif started:
-                print(*map(reports.start_line, started), sep="\n", flush=True)
-    print(reports.summary(turns), file=sys.stderr if args.json else sys.stdout)
+            elif result.turns_begun:
+                print(*map(reports.start_line, result.turns_begun), sep="\n", flush=True)
+    totals.add(localizer.flush())
+    print(reports.summary(totals), file=sys.stderr if args.json else sys.stdout)
     if compass and wiring.fault:
         options.warn(wiring.fault)  # the compass took its notes with it
     return wiring.status
@@ -65,18 +65,23 @@ def _results(
 ) -> Generator[Result, None, None]:
     position, heard, lost = 0, False, False
     notes = ChannelNotes(source.array, note)
-    for block in sources.live_blocks(source, seconds):
-        if block.first_sample > position:
-            localizer.skip(block.first_sample - position)
-        if not lost and (block.overflowed or block.first_sample > position):
-            lost = True
-            note("some audio was lost, because the computer or the reader of this output fell behind")
-        position = block.first_sample + len(block.samples)
-        heard = heard or bool(block.samples.any())
-        if not heard and position > _SILENT_SECONDS * source.sample_rate:
-            heard = True
-            note("the device gives only zeros; is it muted?")
-        for result in localizer.push(block.samples):
-            notes.add(result)
-            yield result
-        notes.hear(block.samples)
+    # Ending between two blocks leaves the localizer fit to flush.
+    with (
+        closing(sources.live_blocks(source, seconds)) as captured,
+        closing(until_ctrl_c(captured, signal.SIGTERM)) as blocks,
+    ):
+        for block in blocks:
+            if block.first_sample > position:
+                localizer.skip(block.first_sample - position)
+            if not lost and (block.overflowed or block.first_sample > position):
+                lost = True
+                note("some audio was lost, because the computer or the reader of this output fell behind")
+            position = block.first_sample + len(block.samples)
+            heard = heard or bool(block.samples.any())
+            if not heard and position > _SILENT_SECONDS * source.sample_rate:
+                heard = True
+                note("the device gives only zeros; is it muted?")
+            for result in localizer.push(block.samples):
+                notes.add(result)
+                yield result
+            notes.hear(block.samples)

@@ -38,9 +38,10 @@ def add_setting(parser: argparse.ArgumentParser, setting: Setting, **overrides: 
     parser.add_argument(f"--{setting.name.replace('_', '-')}", **options | overrides)
 
 
-def add_localizer_options(parser: argparse.ArgumentParser) -> None:
+def add_localizer_options(parser: argparse.ArgumentParser, **overrides: dict[str, Any]) -> None:
+    """`overrides` are those of `add_setting`, by the setting's name."""
     for setting in LOCALIZER_SETTINGS:
-        add_setting(parser, setting)
+        add_setting(parser, setting, **overrides.get(setting.name, {}))
     parser.add_argument(
         "--ignore",
         nargs=2,

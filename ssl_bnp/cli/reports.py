@@ -5,10 +5,8 @@ import json
 import math
 from collections.abc import Iterable
 
-from ssl_bnp.cli.turns import Speech, Turns
-from ssl_bnp.results import Result
-
-TURN_HEADER = "     from         to  talker  azimuth  elevation  confidence"
+from ssl_bnp.cli.totals import Total, Totals
+from ssl_bnp.results import Result, Turn
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +18,9 @@ def azimuth_degrees(azimuth: float, digits: int = 0) -> float:
     return round((round(math.degrees(azimuth), digits) + 180) % 360 - 180, digits) + 0.0
 
 
-def _degrees(angle: float) -> float | None:
-    return round(math.degrees(angle), 1) + 0.0 if math.isfinite(angle) else None
+def _known(value: float, digits: int) -> float | None:
+    """JSON has no NaN."""
+    return round(float(value), digits) + 0.0 if math.isfinite(value) else None
 
 
 def json_line(result: Result) -> str:
@@ -29,10 +28,12 @@ def json_line(result: Result) -> str:
         {
             "id": speaker.id,
             "azimuth_deg": azimuth_degrees(speaker.azimuth, 1),
-            "azimuth_std_deg": _degrees(speaker.azimuth_std),
-            "elevation_deg": _degrees(speaker.elevation),
+            "azimuth_std_deg": _known(math.degrees(speaker.azimuth_std), 1),
+            "elevation_deg": _known(math.degrees(speaker.elevation), 1),
             "confidence": round(float(speaker.confidence), 3),
             "speaking": bool(speaker.speaking),
+            "distance_m": _known(speaker.distance, 2),
+            "distance_std_m": _known(speaker.distance_std, 2),
         }
         for speaker in result.speakers
     ]
@@ -48,29 +49,35 @@ def clock(seconds: float) -> str:
     return f"{start}:{tenths / 10:04.1f}"
 
 
-def _direction(speech: Speech) -> str:
+def _direction(talker: int, speech: Turn | Total) -> str:
     elevation = "-" if math.isnan(speech.elevation) else round(math.degrees(speech.elevation))
-    return f"{speech.talker:6}  {azimuth_degrees(speech.azimuth):7.0f}  {elevation:>9}"
+    return f"{talker:6}  {azimuth_degrees(speech.azimuth):7.0f}  {elevation:>9}"
 
 
-def turn_line(turn: Speech) -> str:
-    return f"{clock(turn.start):>9}  {clock(turn.end):>9}  {_direction(turn)}  {turn.confidence:10.2f}"
+def turn_header(distances: bool) -> str:
+    return "     from         to  talker  azimuth  elevation  confidence" + "  distance" * distances
 
 
-def start_line(turn: Speech) -> str:
+def turn_line(turn: Turn, distances: bool) -> str:
+    line = f"{clock(turn.start):>9}  {clock(turn.end):>9}  {_direction(turn.id, turn)}  {turn.confidence:10.2f}"
+    distance = "-" if math.isnan(turn.speaker.distance) else f"{turn.speaker.distance:.1f} m"
+    return f"{line}  {distance:>8}" if distances else line
+
+
+def start_line(turn: Turn) -> str:
     azimuth = azimuth_degrees(turn.azimuth)
-    return f"{clock(turn.start):>9}  talker {turn.talker} speaks from {azimuth:.0f} degrees"
+    return f"{clock(turn.start):>9}  talker {turn.id} speaks from {azimuth:.0f} degrees"
 
 
-def summary(turns: Turns) -> str:
+def summary(totals: Totals) -> str:
     """Each talker's mean direction and speaking time."""
-    count = len(turns.totals)
+    count = len(totals.talkers)
     if not count:
-        return f"Nobody {'could be located' if turns.had_fault else 'spoke'} in {clock(turns.time)}."
-    lines = [f"\n{count} talker{'s' * (count != 1)} in {clock(turns.time)}"]
+        return f"Nobody {'could be located' if totals.had_fault else 'spoke'} in {clock(totals.time)}."
+    lines = [f"\n{count} talker{'s' * (count != 1)} in {clock(totals.time)}"]
     lines.append("talker  azimuth  elevation  speaking time")
-    for _, total in sorted(turns.totals.items()):
-        lines.append(f"{_direction(total)}  {total.seconds:11.1f} s{'  (moved)' * total.moved}")
+    for talker, total in sorted(totals.talkers.items()):
+        lines.append(f"{_direction(talker, total)}  {total.seconds:11.1f} s{'  (moved)' * total.moved}")
     return "\n".join(lines)
 
 

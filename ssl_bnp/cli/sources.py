@@ -1,7 +1,7 @@
 """Where a command's audio comes from: files, a pipe, a bag or a sound device."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -72,7 +72,7 @@ def chosen_input(args: argparse.Namespace) -> Input:
     return choose_input(list_devices(), args.device, args.array, channels=args.channels, sample_rate=args.sample_rate)
 
 
-def live_blocks(source: Input, seconds: float) -> Iterator[Block]:
+def live_blocks(source: Input, seconds: float) -> Generator[Block, None, None]:
     with Capture(source, round(LIVE_BLOCK_SECONDS * source.sample_rate)) as capture:
         while (block := capture.read(_STALL_SECONDS)).first_sample < seconds * source.sample_rate:
             yield block

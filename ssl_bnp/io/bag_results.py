@@ -3,19 +3,21 @@
 from collections.abc import Callable, Iterator
 
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.bag_poses import BagPoses
 from ssl_bnp.io.bags import AudioBag
 from ssl_bnp.io.frames import FrameStream, StampedResult
 from ssl_bnp.io.pcm import Frame
 
 
 def locate_bag(
-    bag: AudioBag, stream: FrameStream, watch: Callable[[Frame], object] = lambda frame: None
+    bag: AudioBag, poses: BagPoses, stream: FrameStream, watch: Callable[[Frame], object] = lambda frame: None
 ) -> Iterator[StampedResult]:
     """`watch` gets each frame that fits the array. The others are passed over, unless none fits."""
-    for frame, _, muted in bag.deliveries():
+    for (frame, _, muted), pose in poses.deliveries():
         stream.counters.received += 1
+        position, orientation = pose or (None, None)
         try:
-            yield from stream.push(frame, muted=muted)
+            yield from stream.push(frame, orientation=orientation, position=position, muted=muted)
             watch(frame)
         except InputError as error:
             bag.pass_over(error)

@@ -1,7 +1,7 @@
 """The audio in a ROS 2 bag, MCAP or SQLite, read a message at a time and without ROS."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +19,7 @@ STORAGE_SUFFIXES = (".mcap", ".db3")
 MONO_TOPIC = "audio_mono"
 MUTE_TOPIC = "robot_speaking"
 MUTE_TYPE = "std_msgs/msg/Bool"
+TF_TOPIC, STATIC_TF_TOPIC = "tf", "tf_static"
 
 
 def is_bag(path: str | PathLike[str]) -> bool:
@@ -38,13 +39,13 @@ class Delivery(NamedTuple):
 
 
 class AudioBag:
-    """One audio topic of a bag, with the `AudioInfo` and the mute topic that belong to it."""
+    """One audio topic of a bag, with the `AudioInfo`, the mute topic and the TF that belong to it."""
 
     def __init__(self, path: str | PathLike[str], topic: str | None = None) -> None:
         """Without `topic`, the bag's audio must be of one array."""
         # Imported here, so that asking `is_bag` about a sound file needs no rosbags.
         from ssl_bnp.io.bag_storage import open_storages
-        from ssl_bnp.io.messages import typestore
+        from ssl_bnp.io.messages import TF_TYPE, typestore
 
         path = user_path(path)
         self.path = path.parent if path.name == "metadata.yaml" else path
@@ -58,6 +59,10 @@ class AudioBag:
             audio = self._choose_audio(topic)
             self.topic, self.msgtype = audio.topic, audio.msgtype
             self.info_topic = self._choose_info() if audio.msgtype.startswith("audio_common") else None
+            self._tf = {
+                static: self._connections(self._choose_tf(static, TF_TYPE), TF_TYPE) for static in (False, True)
+            }
+            self.has_tf = any(self._tf.values())
             self.frame_count = sum(c.msgcount for c in self._connections(self.topic, self.msgtype))
             self.seconds = sum(storage.metadata.duration for storage in self._storages) / SECOND
             self._stack = stack.pop_all()
@@ -68,14 +73,28 @@ class AudioBag:
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
-    def deliveries(self) -> Iterator[Delivery]:
-        """The frames as a node would get them. Bad ones are passed over, unless there are no others."""
+    def deliveries(
+        self, tf_frames: Collection[str] = (), on_transform: Callable[[Any, bool], object] = lambda *_: None
+    ) -> Iterator[Delivery]:
+        """The frames as a node would get them. Bad ones are passed over, unless there are no others.
+
+        Between them, `on_transform` gets each `TransformStamped` of a child in `tf_frames`, and whether it is static.
+        """
         decoder, muted, delivered = Decoder(), False, False
-        for msgtype, time, data in self._records():
+        tf = self._tf[False] + self._tf[True] if tf_frames else []
+        is_static = {c.topic: static for static, connections in self._tf.items() for c in connections}
+        names = [name.encode() for name in tf_frames]
+        for (topic, msgtype), time, data in self._records(tf):
+            if topic in is_static and not any(name in data for name in names):
+                continue  # most of a robot's TF is about its joints, and not worth decoding
             try:
                 message = self._deserialize(data, msgtype)
                 if msgtype == INFO_TYPE:
                     decoder.info = message
+                elif topic in is_static:
+                    for stamped in message.transforms:
+                        if stamped.child_frame_id.lstrip("/") in tf_frames:
+                            on_transform(stamped, is_static[topic])
                 elif msgtype == MUTE_TYPE:
                     muted = message.data
                 else:
@@ -89,11 +108,25 @@ class AudioBag:
     def frames(self) -> Iterator[Frame]:
         return (delivery.frame for delivery in self.deliveries())
 
-    def locate(self, stream: "FrameStream") -> Iterator["StampedResult"]:
-        """Short for `bag_results.locate_bag`."""
+    def first_frame(self) -> Frame:
+        """Leaves the bad messages before it to be counted when the bag is read."""
+        counted = self.passed_over
+        frame, self.passed_over = next(self.frames()), counted
+        return frame
+
+    def transforms(self, *, static: bool) -> Iterator[Any]:
+        """Each `TransformStamped` of tf or of tf_static, but for those in damaged messages."""
+        with self._reading():
+            for connection, _, data in self._messages(self._tf[static]):
+                with suppress(InputError):
+                    yield from self._deserialize(bytes(data), connection.msgtype).transforms
+
+    def locate(self, stream: "FrameStream", fixed_frame: str | None = None) -> Iterator["StampedResult"]:
+        """Short for `bag_results.locate_bag`. `fixed_frame` is that of `bag_poses.BagPoses`."""
+        from ssl_bnp.io.bag_poses import BagPoses
         from ssl_bnp.io.bag_results import locate_bag
 
-        return locate_bag(self, stream)
+        return locate_bag(self, BagPoses(self, fixed_frame), stream)
 
     def problems(self, counters: "Counters") -> list[str]:
         """What the user should be told after reading, a line for each. `counters` are those of the frames' user."""
@@ -114,21 +147,21 @@ class AudioBag:
         """The error for a bag of which no message could be used."""
         return InputError(f"{self.path}: {self.topic}: {self.first_error or 'no audio'}")
 
-    def _records(self) -> Iterator[tuple[str, int, bytes]]:
-        """(type, time of recording, serialized message), in order of time.
+    def _records(self, tf: list["Connection"]) -> Iterator[tuple[tuple[str | None, str], int, bytes]]:
+        """((topic, type), time of recording, serialized message), in order of time.
 
         The first `AudioInfo` also comes ahead of all audio: audio_capture sends one only every 5 s.
         """
         info = self._connections(self.info_topic, INFO_TYPE)
         mute = self._connections(f"{_namespace(self.topic)}/{MUTE_TOPIC}", MUTE_TYPE)
-        wanted = self._connections(self.topic, self.msgtype) + info + mute
+        wanted = self._connections(self.topic, self.msgtype) + info + mute + tf
         with self._reading():
             ahead = next(self._messages(info))[2] if info else None
             for connection, time, data in self._messages(wanted):
                 if ahead is not None:
-                    yield INFO_TYPE, time, bytes(ahead)
+                    yield (self.info_topic, INFO_TYPE), time, bytes(ahead)
                     ahead = None
-                yield connection.msgtype, time, bytes(data)
+                yield (connection.topic, connection.msgtype), time, bytes(data)
 
     def _deserialize(self, data: bytes, msgtype: str) -> Any:
         from rosbags.serde import SerdeError
@@ -193,6 +226,16 @@ class AudioBag:
                 "record audio_info too, for at least 5 s"
             )
         return (beside or topics).pop()
+
+    def _choose_tf(self, static: bool, msgtype: str) -> str | None:
+        """The nearest above the audio: where robots share a network, each has its TF in its own namespace."""
+        topics = [
+            c.topic
+            for c in self._filled
+            if (c.msgtype, c.topic.rpartition("/")[2]) == (msgtype, STATIC_TF_TOPIC if static else TF_TOPIC)
+        ]
+        above = [topic for topic in topics if self.topic.startswith(f"{_namespace(topic)}/")]
+        return max(above, key=len, default=None)
 
 
 def _namespace(topic: str) -> str:

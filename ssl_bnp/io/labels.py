@@ -1,6 +1,7 @@
 """The truth about a recording as a CSV file: who speaks when, and from where."""
 
 import csv
+import io
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from ssl_bnp.results import Result, Speaker
 
 COLUMNS = ("start", "end", "azimuth_deg", "elevation_deg", "talker")
 REQUIRED = COLUMNS[:3]
+HEADER = ",".join(COLUMNS) + "\n"
 MAX_BYTES = 50 * 2**20
 MAX_AT_ONCE = 64  # talkers
 
@@ -103,13 +105,17 @@ def labels_beside(recording: Path) -> Path:
     return Path(f"{recording.with_suffix('') if is_file else recording}.truth.csv")
 
 
+def label_line(label: Label) -> str:
+    """An unknown elevation is an empty cell."""
+    numbers = label.start, label.end, math.degrees(label.azimuth), math.degrees(label.elevation)
+    cells, line = ["" if math.isnan(number) else f"{number:.2f}" for number in numbers], io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow([*cells, label.talker])
+    return line.getvalue()
+
+
 def write_labels(path: Path, labels: Iterable[Label]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(COLUMNS)
-        for start, end, azimuth, elevation, talker in labels:
-            numbers = start, end, math.degrees(azimuth), math.degrees(elevation)
-            writer.writerow([*(f"{number:.2f}" for number in numbers), talker])
+        file.writelines(chain([HEADER], map(label_line, labels)))
 
 
 def read_labels(path: Path) -> Labels:
