@@ -12,14 +12,15 @@ raw: { fS = 48000; nChannels = 3; interface: { type = "soundcard"; card = 1; } }
 mapping: { map: (2, 3); }
 general: { mics = ({ mu = (0.0, 0.05, 0.0); angle = (80.0, 100.0); }, { mu = (0.0, -0.05, 0.0); }); }
 sst: { tracked: { format = "json"; interface: { type = "socket"; port = 9000; } } }
-sss: { separated: { interface: { type = "file"; path = "mine.raw"; } } }
+sss: { mode_sep = "dgss"; postfiltered: { nBits = 16; interface: { type = "socket"; port = 9001; } };
+       separated: { interface: { type = "file"; path = "mine.raw"; } } }
 """
 
 
 def test_every_row_has_a_figure():
     outcome = run("benchmark", "--seconds", 0.5, "--repeats", 1, "--hours", 0.001)
     rows = outcome.out.splitlines()[2:]
-    assert outcome.status == 0 and len(rows) == 22
+    assert outcome.status == 0 and len(rows) == 28
     assert all(re.fullmatch(r"\| .+ \| \d.* \|", row) for row in rows)
 
 
@@ -33,6 +34,17 @@ def test_odas_gets_the_benchmarks_array_and_opens_nothing_of_the_users(tmp_path)
     array = read_odas(path)
     np.testing.assert_allclose(array.microphones, ring(6), atol=1e-6)
     assert (array.channels, array.sample_rate) == (tuple(range(6)), 16000)
+
+
+def test_odas_separates_only_when_it_is_timed_for_that(tmp_path):
+    path = tmp_path / "robot.cfg"
+    path.write_text(CONFIG)
+    odas = Odas(tmp_path / "odaslive", path)
+    for separate, kind in (False, '"blackhole"'), (True, '"file"'):
+        text = odas.config(ring(4), 16000, separate)
+        assert not re.search("socket|soundcard|mine", text)
+        assert parse_config(text)["sss"]["postfiltered"]["interface"]["type"] == kind
+    assert odas.separation_mode == "dgss"
 
 
 def test_a_missing_odas_configuration_is_refused(tmp_path):

@@ -18,6 +18,7 @@ from ssl_bnp.arrays.loading import load_array
 from ssl_bnp.clips import localize
 from ssl_bnp.evaluation.odas_peer import Odas
 from ssl_bnp.localizer import Localizer
+from ssl_bnp.simulation.acoustics import diffuse_field
 from ssl_bnp.simulation.rooms import Room
 from ssl_bnp.simulation.sounds import add_noise
 from ssl_bnp.simulation.speech import VOICES, load_voice
@@ -25,6 +26,7 @@ from ssl_bnp.simulation.speech import VOICES, load_voice
 Row = tuple[str, str]  # what was timed, and the figure
 RATE = 16000
 _RADII = {4: 0.032, 8: 0.0525, 12: 0.05, 16: 0.05, 32: 0.05}  # of the ring with so many microphones
+_COMPARED = (4, 8, 12)  # microphones at which ODAS is timed too
 _CENTRE = np.array([3.1, 2.4, 1.1])
 
 
@@ -38,6 +40,13 @@ def _two_talkers(microphones: np.ndarray, seconds: float, sample_rate: int = RAT
     voices = [np.resize(load_voice(name, sample_rate), round(seconds * sample_rate)) for name in VOICES[:2]]
     clean = room.record(voices, list(_CENTRE + 1.7 * unit_vectors(np.array([0.6, 2.7]), 0.2)))
     return np.ascontiguousarray(0.03 * add_noise(clean, np.random.default_rng(0).normal(size=clean.shape), 25).T)
+
+
+def _quiet_room(microphones: np.ndarray, seconds: float) -> np.ndarray:
+    """Nobody speaks: steady noise from all around, over the microphones' own. Shape (samples, mics)."""
+    rng = np.random.default_rng(0)
+    noise = diffuse_field(rng, microphones, round(seconds * RATE), RATE)
+    return np.ascontiguousarray(0.002 * add_noise(noise, rng.normal(size=noise.shape), 15).T)
 
 
 def _cpu_share(localizer: Localizer, audio: np.ndarray, block_seconds: float = 0.032) -> float:
@@ -67,12 +76,23 @@ class Benchmark:
     def _stream(self, count: int) -> Callable[[], float]:
         return partial(_cpu_share, Localizer(_ring(count), RATE), self._audio(count))
 
+    def _beside_odas(self, audio: np.ndarray, odas: Odas | None, separate: bool = False) -> str:
+        ring = _ring(audio.shape[1])
+        timers = [partial(_cpu_share, Localizer(ring, RATE, separate=separate), audio)]
+        if odas is None or len(ring) not in _COMPARED:
+            return f"{1e3 * np.median(self._in_turns(*timers)):.1f} ms of CPU a second"
+        own, peer = self._in_turns(*timers, partial(odas.cpu_share, audio, ring, RATE, separate))
+        name = f"ODAS with {odas.separation_mode}" if separate else "ODAS"
+        beside = f"{name} {1e3 * np.median(peer):.1f}, ratio {np.median(own / peer):.2f}"
+        return f"{1e3 * np.median(own):.1f} ms of CPU a second; {beside}"
+
     def streams(self, odas: Odas | None) -> Iterator[Row]:
         for count in _RADII:
-            peers = [partial(odas.cpu_share, self._audio(count), _ring(count), RATE)] if odas and count <= 12 else []
-            own, *others = self._in_turns(self._stream(count), *peers)
-            beside = [f"; ODAS {1e3 * np.median(t):.1f}, ratio {np.median(own / t):.2f}" for t in others]
-            yield f"Stream, {count} microphones", f"{1e3 * np.median(own):.1f} ms of CPU a second{''.join(beside)}"
+            yield f"Stream, {count} microphones", self._beside_odas(self._audio(count), odas)
+        for count in _COMPARED:
+            yield f"Quiet room, {count} microphones", self._beside_odas(_quiet_room(_ring(count), self._seconds), odas)
+        for count in _COMPARED:
+            yield f"With separation, {count} microphones", self._beside_odas(self._audio(count), odas, separate=True)
         for method in ("ahb", "dma"):
             microphones = load_array(f"{method}_paper").microphones
             audio = _two_talkers(microphones, self._seconds)

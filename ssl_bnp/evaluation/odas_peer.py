@@ -1,4 +1,4 @@
-"""Times ODAS's localizer and tracker on the benchmark's audio."""
+"""Times ODAS's localizer, tracker and separation on the benchmark's audio."""
 
 import resource
 import subprocess
@@ -39,7 +39,7 @@ class Odas:
         read_odas(config)  # for its errors
         self._program, self._text = program.resolve(), read_text(config)
 
-    def config(self, microphones: np.ndarray, sample_rate: int) -> str:
+    def config(self, microphones: np.ndarray, sample_rate: int, separate: bool = False) -> str:
         config = parse_config(self._text)
         _silence(config)
         source = {"type": '"file"', "path": f'"{_AUDIO}"'}
@@ -51,12 +51,20 @@ class Odas:
         # ODAS skips every stage whose output goes nowhere.
         tracks = {"format": '"json"', "interface": {"type": '"file"', "path": '"tracks.json"'}}
         config.setdefault("sst", {})["tracked"] = tracks
+        if separate:
+            voices = config.setdefault("sss", {}).setdefault("postfiltered", {})
+            voices["interface"] = {"type": '"file"', "path": '"voices.raw"'}
         return _written(config)[1:-1]
 
-    def cpu_share(self, audio: np.ndarray, microphones: np.ndarray, sample_rate: int) -> float:
+    @property
+    def separation_mode(self) -> str:
+        """Such as dds (delay and sum) or dgss (geometric source separation), which differ in cost."""
+        return str(parse_config(self._text).get("sss", {}).get("mode_sep", "")).strip('"')
+
+    def cpu_share(self, audio: np.ndarray, microphones: np.ndarray, sample_rate: int, separate: bool = False) -> float:
         """CPU seconds for a second of audio, without the start-up."""
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "odas.cfg").write_text(self.config(microphones, sample_rate))
+            Path(folder, "odas.cfg").write_text(self.config(microphones, sample_rate, separate))
             pcm = (audio * (30000 / np.abs(audio).max())).astype("<i2")
             whole, start_up = self._run(folder, pcm), self._run(folder, pcm[:256])
         return (whole - start_up) * sample_rate / len(audio)
