@@ -75,6 +75,20 @@ def test_distances_are_scored_where_the_array_moves(run, tmp_path):
     assert scores["distance_known"] > 0.2 and scores["distance_error"] < 0.15 and scores["id_switches"] == 0
 
 
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_separation_is_scored_when_asked(run, tmp_path, rate):
+    talkers = [TALKER, {"speech": "cori", "position": [1.8, 2.5, 1.2]}]
+    write_scene(tmp_path, duration=4, sample_rate=rate, talkers=talkers)
+    scores = json.loads(run("evaluate scene.yaml --array matrix_voice --separate --json"))
+    assert scores["sdr_gain_db"] > 4
+    assert scores["sdr_db"] - scores["sdr_gain_db"] == pytest.approx(0, abs=0.7)  # each is the other's distortion
+
+
+def test_a_scene_too_long_to_score_its_voices_is_refused(run, tmp_path):
+    write_scene(tmp_path, duration=601)
+    assert "up to 600 s" in run("evaluate scene.yaml --separate", 1)
+
+
 @pytest.mark.parametrize("name", ["scene.wav", "scene.truth.csv"])
 def test_nothing_is_overwritten_unasked(run, name):
     Path(name).write_text("mine")
@@ -102,6 +116,7 @@ def test_a_scenes_own_speech_is_never_overwritten(run, tmp_path):
         ("evaluate kitchn", "did you mean kitchen"),
         ("evaluate scene.yaml --labels a.csv", "--labels does not apply"),
         ("evaluate scene.yaml --method dma --array ahb_paper", "steered"),
+        ("evaluate gone.wav --separate", "--separate does not apply"),
         ("evaluate gone.wav --array dma_paper", "no such"),
     ],
 )

@@ -124,6 +124,12 @@ def test_passing_close_to_a_distant_talker_does_not_clip(simulate):
     assert 0.05 < np.abs(audio(simulate(**route, room={"size": [20, 5, 3], "rt60": 0}))).max() < 0.7
 
 
+def test_the_direct_sounds_are_what_the_first_microphone_hears_without_the_room(simulate):
+    scene = DRIVE | {"talkers": [TALKER, {"speech": "cori", "position": [2, 4, 1]}], "snr": 120}
+    direct = sum(simulate(**scene, room=ECHOING, noises=[MOTOR]).direct_sounds())
+    assert np.corrcoef(direct, audio(simulate(**scene))[:, 0])[0, 1] > 0.9999
+
+
 def test_chunks_join_into_one_convolution_whether_or_not_a_source_can_move(simulate, tmp_path):
     dry = np.random.default_rng(0).normal(0, 0.1, 2 * RATE)
     dry[:1600] = dry[-1600:] = 0

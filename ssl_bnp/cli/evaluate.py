@@ -20,7 +20,6 @@ from ssl_bnp.evaluation.metrics import TOLERANCE, score_stream
 from ssl_bnp.evaluation.truth import ArrayView
 from ssl_bnp.io.bags import is_bag
 from ssl_bnp.io.labels import labels_beside, read_labels
-from ssl_bnp.localizer import Localizer
 from ssl_bnp.results import Result
 from ssl_bnp.settings import Setting
 
@@ -47,6 +46,8 @@ _ROWS = (
     ("id_switches", "", "Id switches", "{}"),
     ("distance_known", "", "Found with a distance", "{:.1%}"),
     ("distance_error", "", "Distance error (median)", "{:.1%}"),
+    ("sdr", "_db", "SDR of the voices (mean)", "{:.1f} dB"),
+    ("sdr_gain", "_db", "SDR gain over one microphone", "{:.1f} dB"),
 )
 _DISTANCES = ("distance_known", "distance_error")
 
@@ -69,6 +70,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources.add_recording_options(parser)
     parser.add_argument("--seed", type=int, help="in place of a scene's")
     add_localizer_options(parser)
+    parser.add_argument(
+        "--separate", action="store_true", default=None, help="also separate a scene's voices, and score them"
+    )
     add_setting(parser, TOLERANCE_OPTION)
     parser.add_argument("--json", action="store_true", help="print the scores as one line of JSON")
 
@@ -120,22 +124,20 @@ def _refuse(args: argparse.Namespace, options: Iterable[str], kind: str) -> None
 
 def _score_scene(args: argparse.Namespace, wiring: WiringNotes) -> Scores:
     # Imported here, so that recordings need no pyroomacoustics.
-    from ssl_bnp.evaluation.scene_runs import scene_results
+    from ssl_bnp.evaluation.scene_runs import SceneRun
     from ssl_bnp.simulation.scenes import load_scene
-    from ssl_bnp.simulation.simulator import Simulator
 
     scene = load_scene(args.files[0], array=args.array, seed=args.seed)
     _refuse(args, ("labels", "channels", "topic", "raw"), "a scene")
     if len(args.files) > 1:
         raise InputError("give one scene at a time")
-    localizer = Localizer(scene.array, scene.sample_rate, **localizer_options(args))
-    simulator = Simulator(scene)
-    results = scene_results(simulator, localizer)
-    return _score(args, scene.array, results, simulator.truth_at, wiring, distances=scene.route.moves)
+    trial = SceneRun(scene, separate=bool(args.separate), **localizer_options(args))
+    scores = _score(args, scene.array, trial.results(), trial.simulator.truth_at, wiring, distances=scene.route.moves)
+    return scores | asdict(trial.separation()) if args.separate else scores
 
 
 def _score_recording(args: argparse.Namespace, wiring: WiringNotes) -> Scores:
-    _refuse(args, ("seed",), "a recording")
+    _refuse(args, ("seed", "separate"), "a recording")
     first = Path(args.files[0])
     if not first.exists():
         raise InputError(f"{first}: no such file")

@@ -1,7 +1,8 @@
 """The audio of a scene, half a second at a time, and the truth about it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -43,7 +44,7 @@ class Simulator:
     def blocks(self, size: int) -> Iterator[np.ndarray]:
         """One pass, as float32 of shape (size, device channels). The last block may be shorter."""
         held = np.zeros((0, self.channels), np.float32)
-        for chunk in self._chunks():
+        for chunk in self._chunks(range(len(self._sources)), self._hiss):
             audio = np.zeros((chunk.shape[1], self.channels), np.float32)
             audio[:, self.scene.array.channels] = chunk.T
             held = np.vstack([held, audio])
@@ -52,6 +53,12 @@ class Simulator:
                 held = held[size:]
         if len(held):
             yield held
+
+    def direct_sounds(self) -> Iterator[np.ndarray]:
+        """Each talker alone at the first microphone, without echoes or noise, and at a level of its own."""
+        open_air = Simulator(replace(self.scene, rt60=0, noises=()))
+        for talker in range(len(self.scene.talkers)):
+            yield np.concatenate([chunk[0].copy() for chunk in open_air._chunks([talker], 0)])
 
     def truth_at(self, time: float) -> Result:
         """Everyone who has spoken by `time`, those speaking first. Ids follow the scene's order, from 1."""
@@ -103,26 +110,27 @@ class Simulator:
             return 0.0
         return 1 / min(closest_approach(self.scene.route, mic, source.path)[0] for mic in self.scene.array.microphones)
 
-    def _chunks(self) -> Iterator[np.ndarray]:
+    def _chunks(self, sources: Sequence[int], hiss: float) -> Iterator[np.ndarray]:
         """(mics, samples) each. Echoes that outlast a chunk are carried into the next."""
         rng = np.random.default_rng([self.scene.seed, 0])
         size = STEPS_PER_CHUNK * self._step
         taps = max((responses.shape[1] for responses in self._first_responses), default=0)
         heard = np.zeros((len(self._microphones), size + self._step + taps), np.float32)
         for start in range(0, self.samples, size):
-            for offset, dry, responses in self._pieces(start):
+            for offset, dry, responses in self._pieces(sources, start):
                 piece = render(np.pad(dry, (0, responses.shape[1])), responses)
                 heard[:, offset : offset + piece.shape[1]] += piece
-            chunk = heard[:, :size] + np.float32(self._hiss) * rng.standard_normal((len(heard), size), np.float32)
+            chunk = heard[:, :size] + np.float32(hiss) * rng.standard_normal((len(heard), size), np.float32)
             yield chunk[:, : self.samples - start]
             heard = np.pad(heard[:, size:], ((0, 0), (0, size)))
 
-    def _pieces(self, start: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    def _pieces(self, sources: Sequence[int], start: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """The sounds of the chunk at `start`: each one's offset in it, its samples and its responses."""
         step, size = self._step, STEPS_PER_CHUNK * self._step
         fade = np.bartlett(2 * step + 1)[:-1].astype(np.float32)
-        for source, signal, gain, responses in zip(self._sources, self._signals, self._gains, self._first_responses):
-            dry = gain * signal.between(start, start + size + step)
+        for index in sources:
+            source, responses = self._sources[index], self._first_responses[index]
+            dry = self._gains[index] * self._signals[index].between(start, start + size + step)
             if not self._propagation.varies(source):
                 if dry[:size].any():
                     yield 0, dry[:size], responses
