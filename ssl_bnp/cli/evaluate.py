@@ -88,8 +88,8 @@ def run(args: argparse.Namespace) -> int:
     for field, suffix, name, layout in _ROWS:
         if field not in score:
             continue
-        value = score[field]
-        value = None if math.isnan(value) else math.degrees(value) if suffix == "_deg" else value
+        figure = score[field]
+        value = None if math.isnan(figure) else math.degrees(figure) if suffix == "_deg" else figure
         values[field + suffix] = value and round(value, 4)
         if not args.json:
             print(f"{name:37}{'-' if value is None else layout.format(value)}")

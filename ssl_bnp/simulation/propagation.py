@@ -1,5 +1,6 @@
 """The room's responses from each source of a scene to its array, as either of them moves."""
 
+from bisect import bisect
 from functools import lru_cache
 
 import numpy as np
@@ -34,7 +35,7 @@ class Propagation:
     def at(self, source: Source, time: float) -> np.ndarray:
         """The direct sound and the early reflections of this moment, with the later ones of a place nearby."""
         point = self._position(source, time)
-        milestone = float(self._milestones[max(np.searchsorted(self._milestones, time, "right") - 1, 0)])
+        milestone = float(self._milestones[max(bisect(self._milestones, time) - 1, 0)])
         if len(source.path) > 1:  # the middle of a cubic metre, but off round numbers, where a microphone may be
             nearby = tuple(np.minimum(np.floor(point) + 0.4937, self._scene.size - 0.2537))
         else:

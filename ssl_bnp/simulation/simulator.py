@@ -8,13 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from ssl_bnp.angles import wrap
+from ssl_bnp.arrays.geometry import distances
 from ssl_bnp.io.labels import Label
 from ssl_bnp.results import Result, Speaker
 from ssl_bnp.simulation.acoustics import diffuse_field, render
 from ssl_bnp.simulation.propagation import Propagation, is_placed
 from ssl_bnp.simulation.scenes import Scene
 from ssl_bnp.simulation.signals import Signal, source_signal
-from ssl_bnp.simulation.stage import Source, closest_approach
+from ssl_bnp.simulation.stage import ARRAY_CLEARANCE, Source, closest_approach
 
 LEVEL = 10 ** (-36 / 20)  # RMS, which leaves room for the peaks of several talkers
 STEP = 0.05  # s between the places from which a source is heard, if it or the array moves
@@ -105,10 +106,12 @@ class Simulator:
         return (scale * gains).astype(np.float32), scale * hiss
 
     def _passing_rms(self, source: Source) -> float:
-        """Of the direct sound where a moving array comes closest, which must not clip."""
+        """A bound on the direct sound where a moving array comes closest, which must not clip."""
         if not (self.scene.route.moves and len(source.path)):
             return 0.0
-        return 1 / min(closest_approach(self.scene.route, mic, source.path)[0] for mic in self.scene.array.microphones)
+        microphones = self.scene.array.microphones
+        distance = closest_approach(self.scene.route, microphones[0], source.path)[0]
+        return 1 / max(distance - float(distances(microphones).max()), ARRAY_CLEARANCE)
 
     def _chunks(self, sources: Sequence[int], hiss: float) -> Iterator[np.ndarray]:
         """(mics, samples) each. Echoes that outlast a chunk are carried into the next."""
