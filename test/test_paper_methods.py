@@ -7,11 +7,13 @@ from scipy.signal import resample_poly
 
 from ssl_bnp import InputError, Localizer, localize
 from ssl_bnp.angles import unit_vectors, wrap
-from ssl_bnp.doa.holography import Holography, highest_kr
-from ssl_bnp.doa.intensity import HIGHEST_KR, Intensity
+from ssl_bnp.clustering.counting import Clusters, join_flanks
+from ssl_bnp.doa.holography import highest_kr, holography_for
+from ssl_bnp.doa.intensity import HIGHEST_KR, intensity_for
 from ssl_bnp.doa.ring import find_ring
 from ssl_bnp.frontend.front_end import FrontEnd
 from ssl_bnp.methods import create_method
+from ssl_bnp.methods.papers.memory import Memory
 from ssl_bnp.simulation.acoustics import diffuse_field
 from ssl_bnp.simulation.sounds import synthesise
 
@@ -30,6 +32,15 @@ def found(audio, microphones, method, rate=RATE):
     return sorted(np.degrees(s.azimuth) for s in localize(audio, rate, microphones, method=method).speakers)
 
 
+def given_ids(audio, microphones, method):
+    """The median azimuth of everyone who gets an id in a stream."""
+    reports = {}
+    for result in Localizer(microphones, RATE, method=method).push(audio):
+        for speaker in result.speakers:
+            reports.setdefault(speaker.id, []).append(speaker.azimuth)
+    return sorted(np.degrees(np.median(each)) for each in reports.values())
+
+
 def heard_at(results, degrees):
     """The times of the results in which somebody speaks from `degrees`."""
     near = lambda s: s.speaking and abs(np.degrees(wrap(s.azimuth - np.radians(degrees)))) < 10  # noqa: E731
@@ -37,23 +48,32 @@ def heard_at(results, degrees):
 
 
 @pytest.mark.parametrize(
-    ("method", "microphones", "tolerance"),
+    ("method", "microphones", "lost", "tolerance"),
     [
-        ("ahb", ring(12), 1),
-        ("ahb", CENTRED, 4),
-        ("ahb", ring(4, 0.03), 7),
-        ("dma", ring(4, 0.02), 0.01),
+        ("ahb", ring(12), [], 1),
+        ("ahb", CENTRED, [], 4),
+        ("ahb", ring(4, 0.03), [], 7),
+        ("dma", ring(4, 0.02), [], 0.01),
+        ("ahb", ring(12), [3, 4, 5], 1),
+        ("ahb", CENTRED, [0], 1),
+        ("ahb", CENTRED, [2], 1),
+        ("ahb", ring(5), [1], 1),
+        ("ahb", ring(4, 0.03), [3], 1),
+        *[("dma", ring(4, 0.02), [lost], 0.01) for lost in range(4)],
+        ("dma", np.vstack([np.zeros(3), ring(4, 0.02)]), [0], 0.01),
     ],
 )
-def test_each_bin_of_a_plane_wave_points_at_its_source(method, microphones, tolerance):
+def test_each_bin_of_a_plane_wave_points_at_its_source(method, microphones, lost, tolerance):
     rng = np.random.default_rng(0)
-    microphones = rng.permutation(turned(microphones, 17))
+    order = rng.permutation(len(microphones))
+    microphones, working = turned(microphones, 17)[order], tuple(index not in lost for index in order)
     layout = find_ring(microphones + [0.1, -0.2, 0.3])  # noqa: RUF005
     kr = np.linspace(0.2, HIGHEST_KR if method == "dma" else 0.85 * highest_kr(layout), 20)
     azimuth = rng.uniform(-np.pi, np.pi, 30)
     spectra = np.exp(1j * (microphones @ unit_vectors(azimuth).T)[..., None] * kr / layout.radius)
     frequencies = kr / layout.radius * 343 / (2 * np.pi)
-    estimate, _ = (Intensity(layout) if method == "dma" else Holography(layout, frequencies))(spectra)
+    estimator = intensity_for(layout, working) if method == "dma" else holography_for(layout, frequencies, working)
+    estimate, _ = estimator(spectra[list(working)])
     assert np.degrees(np.abs(wrap(estimate - azimuth[:, None]))).max() < tolerance
 
 
@@ -152,6 +172,70 @@ def test_a_clean_stream_neither_splits_nor_merges_talkers(method, azimuths):
     audio = recording(ARRAYS[method], azimuths, rt60=0.14, snr=60, seconds=4)
     last = Localizer(ARRAYS[method], RATE, method=method).push(audio)[-1]
     assert sorted(np.degrees(speaker.azimuth) for speaker in last.speakers) == pytest.approx(azimuths, abs=4)
+
+
+@pytest.mark.parametrize(("rt60", "snr"), [(0.2, 30), (0.3, 10)])
+def test_a_stream_of_ahb_counts_four_talkers(rt60, snr):
+    azimuths = [-150, -70, 20, 110]
+    audio = recording(ARRAYS["ahb"], azimuths, rt60=rt60, snr=snr)
+    assert given_ids(audio, ARRAYS["ahb"], "ahb") == pytest.approx(azimuths, abs=7)
+
+
+@both_methods
+def test_a_stream_counts_three_talkers_within_a_second(method):
+    audio = recording(ARRAYS[method], [-120, 0, 100], rt60=0.14, snr=25, seconds=1)
+    assert given_ids(audio, ARRAYS[method], method) == pytest.approx([-120, 0, 100], abs=5)
+
+
+@both_methods
+def test_a_talker_in_a_reverberant_room_gets_one_id(method):
+    audio = recording(ARRAYS[method], [50], rt60=0.5, snr=20, seconds=5)
+    assert given_ids(audio, ARRAYS[method], method) == pytest.approx([50], abs=8)
+
+
+def test_a_flank_joins_its_peak_and_a_second_peak_does_not():
+    degrees = np.arange(-180, 180)
+    cells = sum(height * np.exp(-0.5 * ((degrees - at) / 9) ** 2) for at, height in [(0, 1), (20, 0.6), (-38, 0.5)])
+    members = np.array([degrees < -20, (degrees >= -20) & (degrees < 12), degrees >= 12])
+    clusters = Clusters(np.radians([-38, 0, 20]), np.full(3, 0.1), members @ cells, np.ones(3), members, blur=2)
+    joined, prominence = join_flanks(clusters, cells, np.radians(40))
+    assert np.degrees(joined.azimuth) == pytest.approx([-38, 5], abs=4)
+    assert joined.mass == pytest.approx([clusters.mass[0], clusters.mass[1:].sum()])
+    assert joined.width[0] == pytest.approx(0.1)
+    assert joined.width[1] > 0.2
+    assert prominence.min() > 1.5
+    assert len(join_flanks(clusters, cells, np.radians(15))[0].mass) == 3
+
+
+def test_half_a_second_without_speech_all_but_empties_the_memory():
+    memory, (old, new) = Memory(), np.eye(360)[[10, 200]]
+    for _ in range(100):
+        memory.add(old)
+    for _ in range(8):
+        memory.pause()
+    heard = memory.add(new)
+    assert heard.lasting[10] < heard.lasting[200]
+    assert heard.brief[10] < 1e-3
+    assert heard.recent[10] == 0
+
+
+@both_methods
+@pytest.mark.parametrize("dies_at", [0, 1])
+def test_a_dead_microphone_leaves_the_directions_right(method, dies_at):
+    audio = recording(ARRAYS[method], [-100, 35], seconds=3)
+    audio[dies_at * RATE :, 1] = 0
+    assert found(audio, ARRAYS[method], method) == pytest.approx([-100, 35], abs=4)
+    assert given_ids(audio, ARRAYS[method], method) == pytest.approx([-100, 35], abs=4)
+
+
+@pytest.mark.parametrize(("method", "microphones"), [("ahb", ring(6)), ("dma", np.vstack([ring(4), np.zeros(3)]))])
+def test_with_too_few_microphones_left_nobody_is_reported(method, microphones):
+    audio = recording(microphones, [35])
+    assert len(found(audio, microphones, method)) == 1
+    audio[:, :2] = 0
+    result = localize(audio, RATE, microphones, method=method)
+    assert (result.speakers, result.dropped_channels) == ((), (0, 1))
+    assert not given_ids(audio, microphones, method)
 
 
 @both_methods

@@ -1,4 +1,9 @@
-"""From a histogram of directions to clusters, and the weight mass that makes one a talker (equation 40)."""
+"""Source counting: from a DOA histogram to clusters (SongGong, Chen and Wang, 2021, equation 40).
+
+    a cluster is a talker if its mass > b0 (mean + standard deviation of all clusters' masses)
+
+The mixture of `igmm` makes the clusters, from the cells in the order of `ordering`.
+"""
 
 import math
 from collections.abc import Iterable
@@ -13,6 +18,9 @@ from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, nearest_first, peak_cells
 TOTAL = 300.0  # weights are scaled to this sum, so that a clip's length does not change its count
 _WINDOW = 35  # cells, of the histogram's smoothing
 _VALLEY_WINDOW = 41  # wide, so that a ripple is no valley
+ROUGH_WINDOW = 61  # for the centres of a histogram of few bins
+_RIPPLE = 1.25  # the prominence under which a cluster has no peak of its own
+_REVERBERANT = 1.25  # a blur
 _PEAK = 0.06  # the lowest peak that orders cells, over the highest
 _UNIT_VECTORS = np.exp(1j * CELL_AZIMUTHS)
 _SHAPE = 4.0
@@ -46,6 +54,7 @@ class Clusters:
     mass: np.ndarray  # in the histogram's own units
     surplus: np.ndarray  # its mass over the least of a talker
     members: np.ndarray  # (components, cells): which cells it took
+    blur: float  # of the histogram: see `survey`
 
 
 def survey(cells: np.ndarray) -> tuple[np.ndarray, float]:
@@ -73,27 +82,47 @@ def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] 
     # A batch that weighed more than a cell would narrow its component too far to take in the next.
     unit = cells.sum() * batch / TOTAL
     mixture = fit_mixture(CELL_AZIMUTHS[order], batches[order] / unit, counting.prior(blur), seeds)
-    members = np.zeros((len(mixture.mass), len(cells) // batch), bool)
+    masses = mixture.mass
+    members = np.zeros((len(masses), len(cells) // batch), bool)
     members[mixture.labels, order // batch] = True
     members = members.repeat(batch, axis=1)
-    used = mixture.mass > 0
-    mass = mixture.mass[used]
+    used = masses > 0
+    mass = masses[used]
     surplus = mass / counting.least_mass(mixture, blur)
-    return Clusters(centres(members[used], cells), mixture.width[used], mass * unit, surplus, members[used])
+    return Clusters(centres(members[used], cells), mixture.width[used], mass * unit, surplus, members[used], blur)
 
 
-def centres(members: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def centres(members: np.ndarray, cells: np.ndarray, window: int = _WINDOW) -> np.ndarray:
     """Each cluster's mean, with its densest cells counting most: bins shared with a neighbour skew it."""
-    return np.angle(members @ (cells * smooth(cells, _WINDOW) ** 2 * _UNIT_VECTORS))
+    return np.angle(members @ (cells * smooth(cells, window) ** 2 * _UNIT_VECTORS))
 
 
-def prominences(members: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def prominences(members: np.ndarray, cells: np.ndarray, window: int = _VALLEY_WINDOW) -> np.ndarray:
     """Each cluster's peak over the valley that parts it from a higher one; zero if it holds no peak."""
-    curve = smooth(cells, _VALLEY_WINDOW)
-    ratios = np.zeros(len(cells))
-    for peak in peak_cells(curve, _PEAK):
-        others = np.concatenate([curve[peak + 1 :], curve[:peak]])
-        higher = np.flatnonzero(others > curve[peak])
+    curve = smooth(cells, window)
+    ratios, twice = np.zeros(len(cells)), np.concatenate([curve, curve])
+    for peak in peak_cells(curve, _PEAK).tolist():
+        others = twice[peak + 1 : peak + len(cells)]
+        (higher,) = (others > curve[peak]).nonzero()
         sides = (others[: higher[0]], others[higher[-1] :]) if len(higher) else (others,)
         ratios[peak] = curve[peak] / max(1e-3 * curve[peak], *(side.min() for side in sides))
     return np.asarray((members * ratios).max(axis=1))
+
+
+def join_flanks(clusters: Clusters, cells: np.ndarray, reach: float) -> tuple[Clusters, np.ndarray]:
+    """Join each cluster without a peak of its own to the nearest within `reach` that has one.
+
+    Echoes give a talker flanks that no single Gaussian covers. Returns the clusters and their `prominences`.
+    """
+    scale = min(clusters.blur / _REVERBERANT, 1)  # a dry room's talkers have narrow flanks, and may stand closer
+    prominence = prominences(clusters.members, cells, int(scale * _VALLEY_WINDOW) | 1)
+    index = np.arange(len(prominence))
+    distance = np.abs(wrap(clusters.azimuth[:, None] - clusters.azimuth))
+    to_peaks = np.where(prominence >= _RIPPLE, distance, math.inf)
+    owner = np.where(to_peaks.min(axis=1) < scale * reach, to_peaks.argmin(axis=1), index)
+    kept = owner == index
+    groups = owner == index[kept, None]
+    members, mass = groups @ clusters.members, groups @ clusters.mass
+    width = np.sqrt((groups * (clusters.width**2 + distance[kept] ** 2)) @ clusters.mass / mass)
+    azimuth = centres(members, cells, ROUGH_WINDOW)
+    return Clusters(azimuth, width, mass, groups @ clusters.surplus, members, clusters.blur), prominence[kept]

@@ -1,6 +1,12 @@
-"""The histogram of directions, and the order in which the mixture meets its cells (equations 33 to 35)."""
+"""The DOA histogram, and the order of its cells for the mixture (SongGong, Chen and Wang, 2021, equations 33 to 35).
+
+    order = argsort over cells of (min over the smoothed histogram's peaks of |cell - peak|)
+
+So every talker's component starts at its peak, and grows outward.
+"""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy.ndimage import convolve1d
@@ -20,7 +26,12 @@ def histogram(observations: Observations) -> np.ndarray:
 
 def smooth(cells: np.ndarray, window: int) -> np.ndarray:
     """`cells` under a Blackman window of `window` cells (an odd number) whose top is one."""
-    return convolve1d(cells, np.blackman(window).clip(0), mode="wrap")
+    return convolve1d(cells, _blackman(window), mode="wrap")
+
+
+@cache
+def _blackman(window: int) -> np.ndarray:
+    return np.blackman(window).clip(0)
 
 
 def peak_cells(curve: np.ndarray, threshold: float = 0.0) -> np.ndarray:

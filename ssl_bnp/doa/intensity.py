@@ -1,4 +1,9 @@
-"""Sound intensity from two orthogonal differential pairs (Song et al., source counting, section 2)."""
+"""DOA by sound intensity, from two orthogonal differential pairs (Song et al., source counting, section 2).
+
+With the microphones P1 to P4 counter-clockwise from +x, and their mean P0:
+
+    azimuth = arctan2(Im(P0 conj(P4 - P2)), Im(P0 conj(P3 - P1)))
+"""
 
 import math
 
@@ -11,7 +16,7 @@ HIGHEST_KR = 2.1  # wavenumber times radius; from pi / sqrt(2), the four microph
 
 
 class Intensity:
-    """The direction of each bin, from a ring of four microphones."""
+    """The DOA of each bin, from a ring of four microphones."""
 
     def __init__(self, ring: Ring) -> None:
         self._rim = ring.rim
@@ -30,3 +35,26 @@ class Intensity:
         # (4 power) along the other.
         along, across = np.arctan2(x + y, 4 * power), np.arctan2(y - x, 4 * power)
         return wrap(np.arctan2(across, along) + (self._rotation + math.pi / 4)), power
+
+
+class CornerIntensity:
+    """The DOA of each bin, from three microphones of the four: their two sides of the square are the pairs."""
+
+    def __init__(self, offsets: np.ndarray, channels: np.ndarray) -> None:
+        """Both list an end, the corner and the other end."""
+        self._channels, self._sides = channels, offsets[::2] - offsets[1]
+
+    def __call__(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        three = spectra[self._channels]
+        phases = np.angle(three[::2] * three[1].conj())
+        return np.angle(np.tensordot(self._sides, phases, 1)), np.abs(three.mean(axis=0)) ** 2
+
+
+def intensity_for(ring: Ring, working: tuple[bool, ...]) -> Intensity | CornerIntensity | None:
+    """For the spectra of the `working` microphones alone. None if they are too few."""
+    channels = np.cumsum(working) - 1
+    lost = np.flatnonzero(~np.array(working)[ring.rim])
+    if len(lost) == 1:
+        three = np.roll(ring.rim, -lost[0])[1:]
+        return CornerIntensity(ring.offsets[three], channels[three])
+    return None if len(lost) else Intensity(Ring(ring.radius, ring.offsets[list(working)], channels[ring.rim]))

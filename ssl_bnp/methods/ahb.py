@@ -4,10 +4,13 @@ K. SongGong, H. Chen and W. Wang, "Indoor Multi-Speaker Localization Based on Ba
 the Circular Harmonic Domain", IEEE/ACM Transactions on Audio, Speech, and Language Processing 29, 2021.
 """
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from ssl_bnp.clustering.counting import Counting
-from ssl_bnp.doa.holography import Holography, highest_kr
+from ssl_bnp.doa.holography import highest_kr, highest_order, holography_for
 from ssl_bnp.doa.ring import find_ring
 from ssl_bnp.errors import InputError
 from ssl_bnp.frontend.stft import Stft
@@ -37,4 +40,6 @@ def create(microphones: np.ndarray, sample_rate: float) -> PaperMethod:
         )
     stft = Stft(sample_rate)
     bins = band(stft, ring.radius, highest_kr(ring), "ahb")
-    return PaperMethod(stft.frequencies, bins, Holography(ring, stft.frequencies[bins]), RECIPE)
+    # Fewer harmonics than the paper's five make a wider beam, which blends echoes into further peaks.
+    recipe = replace(RECIPE, spread=max(5 / highest_order(ring), 1) ** 0.3)
+    return PaperMethod(stft.frequencies, bins, partial(holography_for, ring, stft.frequencies[bins]), recipe)

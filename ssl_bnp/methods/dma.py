@@ -4,10 +4,12 @@ K. Song, P. Zhang, X. Zhang, W. Wang, M. Sun, C. Jia and Y. Li, "Augmented Bayes
 Clustering for Source Counting with a Small Aperture Microphone Array".
 """
 
+from functools import partial
+
 import numpy as np
 
 from ssl_bnp.clustering.counting import Counting
-from ssl_bnp.doa.intensity import HIGHEST_KR, Intensity
+from ssl_bnp.doa.intensity import HIGHEST_KR, intensity_for
 from ssl_bnp.doa.ring import find_ring
 from ssl_bnp.errors import InputError
 from ssl_bnp.frontend.stft import Stft
@@ -36,4 +38,5 @@ def create(microphones: np.ndarray, sample_rate: float) -> PaperMethod:
             f"method dma needs four microphones at the corners of a level square; {other}method steered takes any array"
         )
     stft = Stft(sample_rate)
-    return PaperMethod(stft.frequencies, band(stft, ring.radius, HIGHEST_KR, "dma"), Intensity(ring), RECIPE)
+    bins = band(stft, ring.radius, HIGHEST_KR, "dma")
+    return PaperMethod(stft.frequencies, bins, partial(intensity_for, ring), RECIPE)

@@ -1,4 +1,9 @@
-"""The papers' three-sigmoid weights (equations 28 to 32 of the first, 9 to 12 of the second)."""
+"""Three-sigmoid bin weights (SongGong, Chen and Wang, 2021, equations 28 to 32; Song et al., 9 to 12).
+
+    weight = 3 (sigmoid(power) sigmoid(rise of the power) sigmoid(-variance of the DOAs around))^2
+
+Each sigmoid has a slope and a centre. The heaviest bins go on to the histogram.
+"""
 
 from dataclasses import dataclass
 
@@ -10,6 +15,7 @@ from ssl_bnp.evidence import Observations
 
 CONTEXT = 2  # earlier frames that a frame's cues depend on
 SELECTED = 0.2  # Q, the share of the bins that is clustered
+NO_AGREEMENT = 20.0  # a variance cue that leaves a bin no weight
 _SILENT = 1e-30  # the power of digital silence
 _LIGHTEST = 1e-20  # keeps every sum of weights above zero
 
@@ -33,7 +39,7 @@ class Cues:
     azimuth: np.ndarray
     power: np.ndarray
     rise: np.ndarray  # of the power, over the frames before
-    variance: np.ndarray  # of the directions around it
+    variance: np.ndarray  # of the DOAs around it
 
 
 def cues(azimuth: np.ndarray, power: np.ndarray, frequencies: np.ndarray) -> Cues:
@@ -44,8 +50,8 @@ def cues(azimuth: np.ndarray, power: np.ndarray, frequencies: np.ndarray) -> Cue
     unit = np.stack([np.cos(azimuth), np.sin(azimuth)])
     x, y = uniform_filter1d(unit[:, 1:-1] + unit[:, 2:], 3) / 2
     variance = np.log(np.maximum(2 - 2 * np.sqrt(x * x + y * y), 1e-5))
-    # Bins without sound all get the same direction, which is no agreement.
-    variance[(power[2:] == 0) | (power[1:-1] == 0)] = 20
+    # Bins without sound all get the same DOA, which is no agreement.
+    variance[(power[2:] == 0) | (power[1:-1] == 0)] = NO_AGREEMENT
     return Cues(azimuth[2:], tilted, level[2:] - np.maximum(level[1:-1], level[:-2]), variance)
 
 
@@ -60,14 +66,15 @@ def reliability(bins: Cues, sigmoids: Sigmoids, level: float) -> np.ndarray:
     loud = expit(sigmoids.power_slope * (bins.power - (level + sigmoids.power_centre)))
     rising = expit(sigmoids.rise_slope * (bins.rise - sigmoids.rise_centre))
     agreeing = expit(sigmoids.variance_slope * (sigmoids.variance_centre - bins.variance))
-    return _levelled(3 * (loud * rising * agreeing) ** 2 + _LIGHTEST)
+    weight = 3 * (loud * rising * agreeing) ** 2 + _LIGHTEST
+    return np.asarray(weight * levelling_gains(weight.sum(axis=1), np.ones(len(weight), weight.dtype))[:, None])
 
 
-def _levelled(weight: np.ndarray) -> np.ndarray:
-    """The same sum, shared more evenly by the frames: one talker's loud moments would hide a quiet one."""
-    frames = weight.sum(axis=1, keepdims=True)
-    gains = (frames / frames.mean() + 0.3) ** -0.75
-    return np.asarray(weight * (gains * frames.sum() / (gains * frames).sum()))
+def levelling_gains(sums: np.ndarray, shares: np.ndarray, power: float = 0.75) -> np.ndarray:
+    """Gains that spread `shares @ sums` more evenly over time: one talker's loud moments would hide a quiet one."""
+    total = shares @ sums
+    gains = (sums * (shares.sum() / total) + 0.3) ** -power
+    return np.asarray(gains * (total / (shares @ (gains * sums))))
 
 
 def select(azimuth: np.ndarray, weight: np.ndarray, share: float = SELECTED) -> Observations:
