@@ -125,7 +125,8 @@ class Plot:
         shade = smooth(self._weights[:used], 7).T
         top = np.quantile(shade[shade > 0], 0.99) if shade.any() else 1
         extent = (0, used * width, -180.5, 179.5)
-        axes.imshow(shade, "Greys", PowerNorm(0.6, 0, 2.5 * top), aspect="auto", origin="lower", extent=extent)
+        image = axes.imshow(shade, "Greys", PowerNorm(0.6, 0, 2.5 * top), aspect="auto", origin="lower", extent=extent)
+        image.set_interpolation_stage("data")  # resampling colours takes several times the memory
         columns, cells = np.nonzero(self._talkers)
         dots = [colours.get(talker, OTHERS_COLOUR) for talker in self._talkers[columns, cells].tolist()]
         axes.scatter((columns + 0.5) * width, np.degrees(CELL_AZIMUTHS[cells]), 12, dots, linewidths=0, rasterized=True)
