@@ -150,3 +150,18 @@ def test_a_talker_keeps_their_id_while_the_recorded_robot_turns(tmp_path):
         *_, last = bag.locate(FrameStream("respeaker_usb"))
     (speaker,) = last.result.speakers
     assert last.stamp > START and math.degrees(speaker.azimuth) == pytest.approx(-60, abs=6)
+
+
+def test_a_robot_that_drives_past_a_talker_shows_their_distance(tmp_path):
+    (tmp_path / "past.yaml").write_text(
+        "duration: 7\nroom: {size: [8, 6, 3], rt60: 0.2}\n"
+        "array: {model: respeaker_usb, path: [{time: 0, position: [2, 2, 1]}, {time: 7, position: [5.5, 2, 1]}]}\n"
+        "talkers: [{speech: john, position: [4, 4, 1.5], when: [[0.3, 7]]}]"
+    )
+    assert run("simulate", tmp_path / "past.yaml", tmp_path / "bag", "--bag").status == 0
+    header, *_, last = run("locate", tmp_path / "bag", *ARRAY).out.partition("\n\n")[0].splitlines()
+    assert header.endswith("distance") and float(last.split()[6]) == pytest.approx(2.5, rel=0.25)
+    outcome = run("locate", tmp_path / "bag", *ARRAY, "--json")
+    first, *_, last = (speaker for result in outcome.results for speaker in result["speakers"])
+    assert first["distance_m"] is None and "NaN" not in outcome.out
+    assert last["distance_m"] == pytest.approx(2.5, rel=0.25) and 0 < last["distance_std_m"] < 1
