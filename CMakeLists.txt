@@ -12,6 +12,11 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/AudioFrame.msg
   msg/Speaker.msg
   msg/SpeakerArray.msg
+  msg/SpeakerPosition.msg
+  msg/SpeakerPositionArray.msg
+  msg/Turn.msg
+  msg/TurnAudio.msg
+  msg/Voice.msg
   DEPENDENCIES builtin_interfaces geometry_msgs std_msgs
 )
 
@@ -30,7 +35,7 @@ function(install_executable name module destination)
 endfunction()
 
 install_executable(ssl-bnp ssl_bnp.cli.main bin)
-foreach(node capture demo localization replay simulator turn_to_speaker voices)
+foreach(node capture demo localization replay simulator transcribe turn_to_speaker voices)
   install_executable(${node} ssl_bnp.nodes.${node} lib/${PROJECT_NAME})
 endforeach()
 

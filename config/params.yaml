@@ -3,7 +3,7 @@
 
 /**/capture:
   ros__parameters:
-    array: ""                   # a preset, a YAML file or an ODAS .cfg; empty: the one known array plugged in
+    array: ""                   # a preset, or a YAML, ODAS .cfg or XML file; empty: the one known array plugged in
     # channels: [1, 2, 3, 4]    # the device channel of each microphone, in place of the array's own
     device: ""                  # part of the input's name, or its number; empty: the array's
     sample_rate: 0              # Hz; 0: the array's, or else the device's
@@ -22,7 +22,9 @@
     min_confidence: 0.5         # lower misses fewer talkers, higher gives fewer ghosts
     hold_time: 30.0             # s for which a silent talker stays listed and keeps their id
     # ignored_sectors_deg: [160.0, -160.0]  # from, to (counter-clockwise): a fan behind the array
-    fixed_frame: ""             # such as odom: talkers stay put in it while the array turns
+    fixed_frame: ""             # such as odom: talkers stay put in it while the array moves, and get positions
+    separate: false             # publish each talker's own voice
+    leading_voice_topic: leading_voice  # where a recogniser takes the leading speaker's voice
     max_delay: 0.5              # s that audio may wait for the CPU before it is dropped
     mute_timeout: 5.0           # s for which robot_speaking stays true once its publisher is gone
 
@@ -44,6 +46,8 @@
     rate: 1.0                   # times the real pace; 0.0: as fast as localization goes
     loop: false
     frame_id: microphone_array  # for audio that names no frame
+    fixed_frame: ""             # as for localization; empty: the bag's odom
+    play_tf: true               # publish the array's recorded pose on /tf
 
 /**/voices:
   ros__parameters:

@@ -9,9 +9,9 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess
 from ssl_bnp.errors import InputError
 from ssl_bnp.io.bags import MUTE_TOPIC
 from ssl_bnp.nodes.launching import Arguments, describe
-from ssl_bnp.nodes.topics import AUDIO, GEOMETRY, SPEAKERS
+from ssl_bnp.nodes.topics import AUDIO, GEOMETRY, POSITIONS, SPEAKERS, TURNS
 
-RECORDED = (AUDIO, GEOMETRY, MUTE_TOPIC, SPEAKERS)
+RECORDED = (AUDIO, GEOMETRY, MUTE_TOPIC, SPEAKERS, POSITIONS, TURNS)  # no separated voice: a replay makes them anew
 
 
 def recorder(arguments: Arguments) -> ExecuteProcess:

@@ -6,5 +6,5 @@ std_msgs/Header header
 # How many speak now.
 uint32 count
 
-# Those speaking first, then by strength: the first is the leading speaker.
+# The leading speaker, the others who speak, then the silent. A leader stays first until they stop or are displaced.
 Speaker[] speakers

@@ -15,14 +15,16 @@ from ssl_bnp.angles import wrap
 from ssl_bnp.errors import InputError
 from ssl_bnp.io.frames import FrameStream
 from ssl_bnp.io.pcm import SECOND, Frame
+from ssl_bnp.io.transforms import Transform
 from ssl_bnp.nodes.backlog import MAX_BYTES, Backlog
 from ssl_bnp.nodes.channel_watch import ChannelWatch
 from ssl_bnp.nodes.parameters import PARAMETERS, checked
+from ssl_bnp.nodes.places import places_of
+from ssl_bnp.nodes.poses import Poses
 from ssl_bnp.nodes.sample_clock import SampleClock
 from ssl_bnp.nodes.source_choice import ANNOUNCEMENTS_KEPT, SourceChoice
-from ssl_bnp.nodes.turning import Orientation, Turning
 from ssl_bnp.nodes.voice_roster import VoiceRoster
-from ssl_bnp.results import Result
+from ssl_bnp.results import Result, Speaker
 
 CHECKOUT = Path(__file__).parents[1]
 MILLISECOND = SECOND // 1000
@@ -128,17 +130,17 @@ def test_the_eldest_voices_node_lists_all_voices_and_the_others_get_prefixes_of_
 class Odometry:
     """The turn of `turns`, known up to `newest`."""
 
-    newest, cleared = START, False
+    newest, position, cleared = START, (0.0, 0.0, 0.0), False
 
     def lookup(self, fixed_frame, frame_id, stamp):
         assert (fixed_frame, frame_id) == ("odom", "mics")
-        if stamp > self.newest:
-            raise InputError("not yet known")
+        if stamp and not 0 <= self.newest - stamp <= 10 * SECOND:
+            raise InputError("not known")
         stamp = stamp or self.newest
         rotation = Rotation.from_euler("z", yaw_at((stamp - START) / SECOND), degrees=True)
-        return Orientation(tuple(rotation.as_quat()), stamp)
+        return Transform(self.position, tuple(rotation.as_quat())), stamp
 
-    def clear(self):
+    def rewind(self, stamp):
         self.cleared = True
 
 
@@ -151,12 +153,12 @@ def frame_at(seconds, samples=None):
 @pytest.mark.parametrize("lag", [0, 40 * MILLISECOND])
 def test_a_talker_keeps_their_id_and_place_through_a_quarter_turn(speaks_while_turning, lag):
     odometry, stream, errors = Odometry(), FrameStream("respeaker_usb"), []
-    turning = Turning(odometry)
+    poses = Poses(odometry)
     audio = turn(30, speaks_while_turning=speaks_while_turning)
     for first in range(0, len(audio), 512):
         frame = frame_at(first / RATE, audio[first : first + 512])
         odometry.newest = frame.end_stamp - lag
-        for stamped in stream.push(frame, orientation=turning.orientation("odom", frame, arrival=0.0)):
+        for stamped in stream.push(frame, orientation=poses.at("odom", frame, arrival=0.0).orientation):
             result = stamped.result
             if result.time > BEGIN:
                 assert [speaker.id for speaker in result.speakers] == [1]
@@ -166,17 +168,46 @@ def test_a_talker_keeps_their_id_and_place_through_a_quarter_turn(speaks_while_t
 
 def test_a_transform_is_waited_for_a_moment_and_refused_when_it_is_stale(monkeypatch):
     odometry = Odometry()
-    turning = Turning(odometry)
+    poses = Poses(odometry)
     with pytest.raises(InputError, match=r"-3\.0 s from the audio"):
-        turning.orientation("odom", frame_at(3.0), arrival=0.0)
+        poses.at("odom", frame_at(3.0), arrival=0.0)
 
     monkeypatch.setattr(time, "sleep", lambda _: setattr(odometry, "newest", START + 4 * SECOND))
-    quaternion = turning.orientation("odom", frame_at(3.0), arrival=math.inf)
+    quaternion = poses.at("odom", frame_at(3.0), arrival=math.inf).orientation
     assert np.degrees(Rotation.from_quat(quaternion).magnitude()) == pytest.approx(yaw_at(3.032))
 
     assert not odometry.cleared
-    turning.orientation("odom", frame_at(0.0), arrival=0.0)
+    poses.at("odom", frame_at(0.0), arrival=0.0)
     assert odometry.cleared
+
+
+def test_a_pose_that_the_localizer_would_refuse_is_withheld_and_one_from_the_future_is_forgotten():
+    odometry = Odometry()
+    odometry.newest, odometry.position = START + SECOND, (math.inf, 0.0, 0.0)
+    with pytest.raises(InputError, match="position"):
+        Poses(odometry).at("odom", frame_at(0.0), arrival=0.0)
+    assert not odometry.cleared
+    odometry.newest = START + 3600 * SECOND
+    with pytest.raises(InputError, match="from the audio"):
+        Poses(odometry).at("odom", frame_at(0.0), arrival=0.0)
+    assert odometry.cleared
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_place_is_where_the_talker_stands_however_the_array_is_mounted(seed):
+    rng = np.random.default_rng(seed)
+    rotation = Rotation.from_euler("xyz", [np.pi * (seed % 2), rng.uniform(-0.4, 0.4), rng.uniform(-3, 3)])
+    origin, offset = rng.uniform(-9, 9, 3), np.array([*rng.uniform(1, 3, 2), 0.6])
+    x, y, z = rotation.inv().apply(offset)
+    azimuth, elevation, distance = math.atan2(y, x), math.atan2(z, math.hypot(x, y)), math.hypot(*offset[:2])
+    known = Speaker(1, True, azimuth, 0.03, elevation, 0.1, 1.0, 0.0, distance, 0.4)
+    unknown = Speaker(2, True, 0.0, 0.03, math.nan, math.nan, 1.0, 0.0)
+    (place,) = places_of([unknown, known], Transform(tuple(origin), tuple(rotation.as_quat())))
+    assert place.position == pytest.approx(origin + offset) and place.range == pytest.approx(np.linalg.norm(offset))
+    variances, axes = np.linalg.eigh(place.covariance)
+    assert np.sqrt(variances) == pytest.approx([0.03 * distance, 0.4], rel=0.25)
+    assert abs(axes[:, 1] @ offset[:2]) == pytest.approx(distance)
+    assert place.height_std == pytest.approx(0.1 * distance, rel=0.7)
 
 
 def test_the_parameter_file_and_the_manual_hold_every_parameter_at_its_default():
@@ -196,5 +227,5 @@ def test_the_manuals_commands_name_launch_files_nodes_and_parameters_that_exist(
     for verb, target, arguments in commands:
         assert (CHECKOUT / ("launch/{}" if verb == "launch" else "ssl_bnp/nodes/{}.py").format(target)).exists()
         for name, value in re.findall(r"(?<!-r) (\w+):=(\S+)", arguments):
-            if name not in ("namespace", "record", "rviz"):
+            if name not in ("namespace", "record", "rviz", "voices", "model", "language"):
                 checked(settings[name], yaml.safe_load(value.strip('"')))

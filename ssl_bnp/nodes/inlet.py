@@ -12,6 +12,22 @@ from ssl_bnp.errors import InputError
 from ssl_bnp.nodes.base import BaseNode
 
 
+def message_class(type_name: str, topic: str) -> Any:
+    package, _, name = type_name.split("/")
+    try:
+        return getattr(import_module(f"{package}.msg"), name)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"{topic} carries {type_name}: install and source its package") from error
+
+
+def decoded(data: bytes, kind: Any) -> Any:
+    """None for damage. Subscriptions are raw, because a message that the executor cannot decode would end the node."""
+    try:
+        return deserialize_message(data, kind)
+    except (RuntimeError, ValueError, MemoryError, SystemError):
+        return None
+
+
 class Inlet:
     """Reliable, so that no frame is lost, unless a publisher offers only best effort."""
 
@@ -46,11 +62,7 @@ class Inlet:
     def _subscribe(self, type_name: str, reliable: bool, latched: bool) -> None:
         if self._form == (type_name, reliable, latched):
             return
-        package, _, name = type_name.split("/")
-        try:
-            self._type = getattr(import_module(f"{package}.msg"), name)
-        except (ImportError, AttributeError) as error:
-            raise InputError(f"{self.name} carries {type_name}: install and source its package") from error
+        self._type = message_class(type_name, self.name)
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
         qos = QoSProfile(
@@ -59,15 +71,10 @@ class Inlet:
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
         silent = SubscriptionEventCallbacks(use_default_callbacks=False)  # `match` mends what they warn of
-        # Raw, because a message that the executor cannot decode would end the node.
         self._subscription = self._node.create_subscription(
             self._type, self._topic, self._take, qos, raw=True, event_callbacks=silent
         )
         self.type_name, self._form = type_name, (type_name, reliable, latched)
 
     def _take(self, data: bytes) -> None:
-        try:
-            message = deserialize_message(data, self._type)
-        except (RuntimeError, ValueError, MemoryError, SystemError):
-            message = None
-        self._callback(message)
+        self._callback(decoded(data, self._type))

@@ -75,11 +75,12 @@ class Arguments:
             on_exit=on_exit,
         )
 
-    def viewers(self) -> list[Node]:
-        """The voices node and RViz, as far as they are asked for."""
+    def viewers(self, fixed_frame: str = "") -> list[Node]:
+        """The voices node and RViz, as far as they are asked for. `fixed_frame` stands in for that argument."""
         nodes = [self.node("voices")] if self.is_true("voices") else []
         if self.is_true("rviz"):
-            frame = ["-f", self["frame_id"]] if self["frame_id"] else []
+            shown = self["fixed_frame"] or fixed_frame or self["frame_id"]
+            frame = ["-f", shown] if shown else []
             nodes.append(
                 Node(
                     package="rviz2",

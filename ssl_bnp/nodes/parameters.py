@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ssl_bnp.arrays.geometry import MAX_CHANNELS, MicArray
-from ssl_bnp.arrays.loading import load_array
+from ssl_bnp.arrays.loading import FILE_FORMATS, load_array
 from ssl_bnp.errors import InputError
 from ssl_bnp.settings import LOCALIZER_SETTINGS, SAMPLE_RATE, Setting
 
 Values = dict[str, Any]
 
-ARRAY = Setting("array", "", "a preset (see `ssl-bnp arrays`), a YAML file or an ODAS .cfg file")
+ARRAY = Setting("array", "", f"a preset (see `ssl-bnp arrays`), {FILE_FORMATS}")
 CHANNELS = Setting("channels", [], "the channel of each microphone, from 0, in place of the array's own")
 DEVICE = Setting("device", "", "part of an input's name, or its number (see `ssl-bnp devices`)")
 DEVICE_RATE = Setting(SAMPLE_RATE.name, 0, "at which to open the device; 0 takes the array's", "Hz", limits=(0, 192000))
@@ -26,7 +26,11 @@ MONO_CHANNEL = Setting(
 IGNORED_SECTORS = Setting(
     "ignored_sectors_deg", [], "from, to, from, to...: counter-clockwise azimuths that hold no talker", "deg"
 )
-FIXED_FRAME = Setting("fixed_frame", "", "the TF frame, such as odom, in which talkers stay as the array turns")
+FIXED_FRAME = Setting("fixed_frame", "", "the TF frame, such as odom, in which talkers stay as the array moves")
+SEPARATE = Setting("separate", False, "publish each talker's own voice")
+LEADING_VOICE_TOPIC = Setting(
+    "leading_voice_topic", "leading_voice", "where a recogniser takes the leading speaker's voice; needs separate"
+)
 MAX_DELAY = Setting(
     "max_delay", 0.5, "drop audio that has waited this long for the CPU; 0 keeps it", "s", limits=(0.0, 10.0)
 )
@@ -36,6 +40,7 @@ MUTE_TIMEOUT = Setting(
 BAG = Setting("bag", "", "the bag's folder, or its .mcap or .db3 file")
 TOPIC = Setting("topic", "", "the audio's topic, where the bag has several")
 RATE = Setting("rate", 1.0, "times the real pace; 0 is as fast as localization goes", limits=(0.0, 1000.0))
+PLAY_TF = Setting("play_tf", True, "publish the array's recorded pose on /tf")
 SCENE = Setting("scene", "meeting", "a shipped scene or a scene file")
 SEED = Setting("seed", -1, "in place of the scene's own; -1 keeps it", limits=(-1, 2**31 - 1))
 ID_PREFIX = Setting("id_prefix", "v", "the letters before a speaker's id in a voice's id")
@@ -43,8 +48,18 @@ ID_PREFIX = Setting("id_prefix", "v", "the letters before a speaker's id in a vo
 _SOURCE = (ARRAY, LOOP, WAIT_FOR, FRAME_ID, FRAME_DURATION, MONO_CHANNEL)
 PARAMETERS = {
     "capture": (*_SOURCE, CHANNELS, DEVICE, DEVICE_RATE, FILE),
-    "localization": (ARRAY, CHANNELS, *LOCALIZER_SETTINGS, IGNORED_SECTORS, FIXED_FRAME, MAX_DELAY, MUTE_TIMEOUT),
-    "replay": (BAG, TOPIC, RATE, LOOP, FRAME_ID),
+    "localization": (
+        ARRAY,
+        CHANNELS,
+        *LOCALIZER_SETTINGS,
+        IGNORED_SECTORS,
+        FIXED_FRAME,
+        SEPARATE,
+        LEADING_VOICE_TOPIC,
+        MAX_DELAY,
+        MUTE_TIMEOUT,
+    ),
+    "replay": (BAG, TOPIC, RATE, LOOP, FRAME_ID, FIXED_FRAME, PLAY_TF),
     "simulator": (*_SOURCE, SCENE, SEED),
     "voices": (ID_PREFIX,),
 }
@@ -82,5 +97,5 @@ def localizer_options(values: Mapping[str, Any]) -> dict[str, Any]:
     if len(edges) % 2 or not all(abs(edge) <= 360 for edge in edges):
         raise InputError(f"{IGNORED_SECTORS.name} must be pairs of angles from -360 to 360, not {edges!r:.60}")
     radians = [math.radians(edge) for edge in edges]
-    options = {setting.name: values[setting.name] for setting in LOCALIZER_SETTINGS}
+    options = {setting.name: values[setting.name] for setting in (*LOCALIZER_SETTINGS, SEPARATE)}
     return options | {"ignored_sectors": list(zip(radians[::2], radians[1::2]))}

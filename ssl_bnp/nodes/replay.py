@@ -1,21 +1,25 @@
-"""The replay node: a bag's audio for the localization node, never faster than that node takes it."""
+"""The replay node: a bag's audio and poses for the localization node, never faster than that node takes it."""
 
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Bool, UInt64
 
 from ssl_bnp.errors import InputError
+from ssl_bnp.io.bag_poses import BagPoses
 from ssl_bnp.io.bags import MUTE_TOPIC, AudioBag
 from ssl_bnp.io.frames import Counters
+from ssl_bnp.io.messages import TF_TYPE
 from ssl_bnp.io.pcm import SECOND
 from ssl_bnp.msg import AudioFrame
 from ssl_bnp.nodes import topics
 from ssl_bnp.nodes.base import BaseNode
-from ssl_bnp.nodes.conversions import audio_message, time_message
+from ssl_bnp.nodes.conversions import audio_message, time_message, transform_message
+from ssl_bnp.nodes.inlet import message_class
 from ssl_bnp.nodes.life_cycle import run
 from ssl_bnp.nodes.parameters import Values
 
@@ -41,6 +45,7 @@ class ReplayNode(BaseNode):
         self._done_before: int | None = None  # by the localization node, before this replay
         self._sent = self._done = 0
         self._muted = False
+        self._tf: Any = None
 
     def _on_done(self, message: UInt64) -> None:
         with self._progress:
@@ -69,18 +74,29 @@ class ReplayNode(BaseNode):
         passes = 0
         while not passes or self.values["loop"]:
             with AudioBag(self.values["bag"], self.values["topic"] or None) as bag:
+                poses = self._poses(bag)
                 if not passes and (not self._wait(self._has_listener) or self.stopping.wait(SETTLING)):
                     return
-                if not (self._play(bag) and self._wait_for_results()):
+                if not (self._play(poses) and self._wait_for_results()):
                     return
-                for line in bag.problems(Counters()):
+                for line in bag.problems(Counters()) + poses.problems():
                     self.diagnostics.report(line)
             passes += 1
         self.get_logger().info(f"played {self._sent} frames of {bag.topic}")
 
-    def _play(self, bag: AudioBag) -> bool:
+    def _poses(self, bag: AudioBag) -> BagPoses:
+        try:
+            poses = BagPoses(bag, (self.values["fixed_frame"] or None) if self.values["play_tf"] else "")
+        except InputError as error:  # the transforms may come from another node
+            self.diagnostics.report(f"no poses are played: {error}")
+            poses = BagPoses(bag, "")
+        if poses.fixed_frame and self._tf is None:
+            self._tf = self.create_publisher(message_class(TF_TYPE, "/tf"), "/tf", 100)
+        return poses
+
+    def _play(self, poses: BagPoses) -> bool:
         rate, start = self.values["rate"], None
-        for frame, recorded, muted in bag.deliveries():
+        for (frame, recorded, muted), pose in poses.deliveries():
             if rate:
                 offset = recorded / SECOND / rate
                 start = time.monotonic() - offset if start is None else start
@@ -93,6 +109,9 @@ class ReplayNode(BaseNode):
                 self._mute.publish(Bool(data=self._muted))
             if self._bag_clock:
                 self._bag_clock.publish(Clock(clock=time_message(recorded)))
+            if pose:  # exactly the one that localization will ask for, and ahead of its frame
+                transform = transform_message(frame.end_stamp, poses.fixed_frame, frame.frame_id, pose)
+                self._tf.publish(self._tf.msg_type(transforms=[transform]))
             self._audio.publish(audio_message(replace(frame, frame_id=frame.frame_id or self.values["frame_id"])))
             self._sent += 1
         return True

@@ -11,6 +11,11 @@ PACKAGES = {
         "AudioData": "uint8[] data",
         "AudioDataStamped": "std_msgs/Header header; audio_common_msgs/AudioData audio",
         "AudioInfo": "uint8 channels; uint32 sample_rate; string sample_format; uint32 bitrate; string coding_format",
+        # Of whisper_ros's package of the same name, in which the last two are called AudioData and AudioInfo.
+        "AudioStamped": "std_msgs/Header header; audio_common_msgs/Audio audio",
+        "Audio": "audio_common_msgs/AudioSamples audio_data; audio_common_msgs/AudioFormat info",
+        "AudioSamples": "float32[] float32_data; int16[] int16_data",
+        "AudioFormat": "int32 format; int32 channels; int32 rate; int32 chunk",
     },
     "audio_utils_msgs": {
         "AudioFrame": "std_msgs/Header header; string format; uint32 channel_count; "

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from bag_files import PERIOD, START, audio_records, write_bag
 from probe import ARRAY, PATIENCE, heard, is_at, stamp, talk, talk_file
-from ssl_bnp.msg import SpeakerArray
+from ssl_bnp.msg import SpeakerArray, SpeakerPositionArray
 
 from ssl_bnp.io.bags import AudioBag
 from ssl_bnp.io.pcm import FRAME_TYPE
@@ -133,3 +133,12 @@ def test_simulation_publishes_truth_and_estimates(ros, launch):
     os.killpg(process.pid, signal.SIGINT)
     assert_ends_cleanly(ros, process)
     assert "localizing with" not in process.output()
+
+
+def test_a_scene_that_moves_is_followed_in_odom(ros, launch):
+    positions = ros.listen(SpeakerPositionArray, "speaker_positions")
+    process = launch("simulation.launch.py", scene="lobby")
+    ros.wait(lambda: any(each.speakers for each in positions))
+    assert positions[-1].header.frame_id == "odom"
+    os.killpg(process.pid, signal.SIGINT)
+    assert_ends_cleanly(ros, process)

@@ -3,6 +3,7 @@
 import json
 import math
 import subprocess
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -10,8 +11,11 @@ from bag_files import PERIOD, START, audio_records, info, message, write_bag
 from probe import ARRAY, heard, is_at, stamp, talk
 from rooms import recording
 from rosgraph_msgs.msg import Clock
-from ssl_bnp.msg import SpeakerArray
+from ssl_bnp.msg import SpeakerArray, SpeakerPositionArray
+from visualization_msgs.msg import MarkerArray
 
+from ssl_bnp.io.bags import AudioBag
+from ssl_bnp.io.frames import FrameStream
 from ssl_bnp.io.pcm import FRAME_TYPE, SECOND
 
 
@@ -61,6 +65,53 @@ def test_loops_on_simulated_time_and_starts_each_pass_afresh(ros, tmp_path):
     assert is_at(second, 45) and heard(first) == heard(second)
     assert second[-1].speakers[0].id > first[-1].speakers[0].id
     assert {tick.clock.sec - START // SECOND for tick in clock} <= {0, 1, 2}
+
+
+DRIVE = f"""
+duration: 7.168
+room: {{size: [7, 5, 3], rt60: 0.2}}
+array:
+  model: {ARRAY}
+  path: [{{time: 0, position: [1.5, 2, 1]}}, {{time: 7, position: [5, 2, 1], rotation: [0, 0, 40]}}]
+talkers: [{{speech: john, position: [3.5, 3.5, 1.5]}}]
+"""
+
+
+@pytest.fixture
+def drive(tmp_path):
+    (tmp_path / "drive.yaml").write_text(DRIVE)
+    subprocess.run(["ssl-bnp", "simulate", tmp_path / "drive.yaml", tmp_path / "drive", "--bag"], check=True)
+    return tmp_path / "drive"
+
+
+def test_the_recorded_poses_are_played_and_give_the_commands_distances_on_each_pass(ros, drive):
+    transforms = ros.listen(pytest.importorskip("tf2_msgs.msg").TFMessage, "/tf")
+    positions, markers = (
+        ros.listen(SpeakerPositionArray, "speaker_positions"),
+        ros.listen(MarkerArray, "speaker_markers"),
+    )
+    fixed_frame = "odom" if find_spec("tf2_ros") else ""
+    ros.start("localization", array=ARRAY, max_delay=0, fixed_frame=fixed_frame)
+    ros.wait_for_node("localization", "speakers")
+    ros.start("replay", bag=drive, rate=0, loop=True)
+    poses = ros.wait(lambda: len(transforms) > 112 and [each.transforms[0] for each in transforms])
+    assert {(each.header.frame_id, each.child_frame_id) for each in poses} == {("odom", "microphone_array")}
+    assert max(each.transform.translation.x for each in poses) == pytest.approx(5)
+    if not fixed_frame:
+        return
+
+    with AudioBag(drive) as bag:
+        expected = [each.result.speakers for each in bag.locate(FrameStream(ARRAY))]
+    distances = [s.distance for speakers in expected for s in speakers if s.distance > 0]
+    ros.wait(lambda: len(positions) >= 2 * len(expected))
+    placed = [speaker for each in positions[: 2 * len(expected)] for speaker in each.speakers]
+    assert [speaker.distance for speaker in placed] == pytest.approx(2 * distances, rel=0.02)
+    last = positions[len(expected) - 1]
+    talker = last.speakers[0]
+    assert last.header.frame_id == "odom"
+    assert math.dist([getattr(talker.position, axis) for axis in "xyz"], [3.5, 3.5, 1.5]) < 0.6
+    tip = next(each for each in markers if stamp(each.markers[0]) == stamp(last)).markers[1].points[1]
+    assert math.hypot(tip.x, tip.y, tip.z) == pytest.approx(talker.range)
 
 
 def test_a_bag_that_is_not_there_ends_it_with_one_line(ros, tmp_path):

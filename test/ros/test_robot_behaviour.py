@@ -2,11 +2,13 @@
 
 import math
 import signal
+from itertools import count
 
+import numpy as np
 import pytest
 from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
-from probe import START, Feed, frames, heard, stamp, talk
-from ssl_bnp.msg import SpeakerArray
+from probe import START, Feed, frames, heard, is_at, stamp, talk
+from ssl_bnp.msg import SpeakerArray, SpeakerPosition, SpeakerPositionArray, Turn, Voice
 from std_msgs.msg import Bool
 from turns import RATE, turn, yaw_at
 
@@ -16,19 +18,21 @@ from ssl_bnp.nodes.conversions import speakers_message, time_message
 from ssl_bnp.results import Result, Speaker
 
 
-def speakers(*talkers):
+def speakers(*talkers, seconds=0.0):
     """From (id, azimuth, speaking)."""
     listed = [Speaker(n, speaking, azimuth, 0.1, math.nan, math.nan, 1.0, 0.0) for n, azimuth, speaking in talkers]
-    return speakers_message(StampedResult(START, "mics", Result(0.0, tuple(listed))))
+    return speakers_message(StampedResult(START + round(seconds * SECOND), "mics", Result(0.0, tuple(listed))))
 
 
-def test_the_example_turns_to_the_speaker_and_stops_when_results_do(ros):
+def test_the_example_turns_to_who_has_the_floor_and_stops_when_results_do(ros):
     commands = ros.listen(Twist, "cmd_vel")
     example = ros.start("turn_to_speaker")
-    publisher = ros.publisher(SpeakerArray, "speakers")
+    publisher, turns = ros.publisher(SpeakerArray, "speakers"), ros.publisher(Turn, "turns")
+    for talker in (9, 1, 2):
+        turns.publish(Turn(id=talker))
 
     def turns_at(speed, azimuth):
-        message = speakers((1, azimuth, True), (2, -azimuth, False))
+        message = speakers((2, -azimuth, True), (1, azimuth, True))
         ros.wait(lambda: publisher.publish(message) or is_at_speed(speed))
 
     def is_at_speed(speed):
@@ -37,7 +41,14 @@ def test_the_example_turns_to_the_speaker_and_stops_when_results_do(ros):
     for speed, azimuth in [(-1.0, -2.0), (-0.6, -0.4), (0.0, -0.05), (0.3, 0.2)]:
         turns_at(speed, azimuth)
     ros.wait(lambda: is_at_speed(0.0))
-    turns_at(1.0, 3.0)
+    turns.publish(Turn(id=1, ended=True))
+    turns_at(-1.0, 3.0)
+
+    # The talker falls silent, and their azimuth is stale: the robot finishes its move, and no more.
+    silent = (speakers((2, -3.0, False), seconds=0.064 * step) for step in count(1))
+    ros.wait(lambda: publisher.publish(next(silent)) or -0.5 < commands[-1].angular.z < 0)
+    ros.wait(lambda: publisher.publish(next(silent)) or is_at_speed(0.0))
+    turns_at(1.0, -3.0)
     example.send_signal(signal.SIGINT)
     ros.wait(lambda: is_at_speed(0.0))
     ros.wait_for_exit(example)
@@ -47,6 +58,7 @@ def test_the_example_sends_stamped_commands_to_a_base_that_takes_only_those(ros)
     commands, before = ros.listen(TwistStamped, "base/cmd_vel"), ros.node.get_clock().now().nanoseconds
     ros.start("turn_to_speaker", "-r", "cmd_vel:=base/cmd_vel")
     publisher = ros.publisher(SpeakerArray, "speakers")
+    ros.publisher(Turn, "turns").publish(Turn(id=1))
     ros.wait(lambda: publisher.publish(speakers((1, 0.4, True))) or commands)
     assert commands[0].twist.angular.z == pytest.approx(0.6) and stamp(commands[0]) > before
 
@@ -83,6 +95,23 @@ def test_voices_follow_rep_155(ros):
     voice = transforms[0].transforms[0]
     assert (voice.header, voice.child_frame_id) == (message.header, "voice_v3")
     assert (voice.transform.translation.y, voice.transform.rotation.w) == (1, 1)
+
+    positions = ros.publisher(SpeakerPositionArray, "speaker_positions")
+    placed = SpeakerPositionArray(speakers=[SpeakerPosition(id=3, range=2.5)])
+
+    def offsets():
+        positions.publish(placed)
+        publisher.publish(message)
+        return [
+            round(math.hypot(t.x, t.y), 3) for t in (each.transform.translation for each in transforms[-1].transforms)
+        ]
+
+    ros.wait(lambda: offsets() == [2.5, 1])
+
+    kind = pytest.importorskip("audio_common_msgs.msg").AudioData
+    audio, pieces = ros.listen(kind, "/humans/voices/v8/audio"), ros.publisher(Voice, "voice_audio")
+    ros.wait(lambda: pieces.publish(Voice(id=8, data=[0.5, -2.0])) or audio)
+    assert np.frombuffer(audio[0].data, "<i2")[:2].tolist() == [2**14, -(2**15)]
     # Results have stopped.
     ros.wait(lambda: not tracked[-1].ids and not first[-1].data)
 
@@ -110,4 +139,30 @@ def test_a_talker_keeps_their_id_and_place_while_tf_turns_the_array(ros):
 def test_without_a_transform_it_says_so_and_goes_on(ros):
     pytest.importorskip("tf2_ros")
     assert heard(Feed(ros, fixed_frame="odom").send(frames(talk(0))))
-    assert "no orientation in odom" in ros.log
+    assert "no pose in odom" in ros.log
+
+
+def test_outlives_transforms_that_are_damaged_invalid_or_from_the_future(ros):
+    pytest.importorskip("tf2_ros")
+    kind = pytest.importorskip("tf2_msgs.msg").TFMessage
+    feed, tf = Feed(ros, fixed_frame="odom"), ros.publisher(kind, "/tf")
+
+    def transform(stamp, x=0.0, w=1.0, parent="odom"):
+        stamped = TransformStamped(child_frame_id="mics")
+        stamped.header.frame_id = parent
+        stamped.header.stamp.sec, stamped.header.stamp.nanosec = divmod(stamp, SECOND)
+        stamped.transform.translation.x, stamped.transform.rotation.w = x, w
+        return kind(transforms=[stamped])
+
+    def with_transforms(sent):
+        for number, frame in enumerate(sent):
+            end = frame.end_stamp
+            bad = [b"\0\1\0\0\xff\xff\xff\x00", transform(-SECOND), transform(end, x=math.nan), transform(end, w=0.0)]
+            bad += [transform(end, parent=""), transform(end, parent="mics"), transform(end, x=math.inf)]
+            bad += [transform(end, x=1e30), transform(end, x=50.0), transform(end + 3600 * SECOND)]
+            tf.publish(bad[number // 3] if number % 3 == 1 and number < 30 else transform(end))
+            yield frame
+
+    results = feed.send(with_transforms(frames(talk(0, seconds=4.096))))
+    assert len(results) == 64 and is_at(results, 0)
+    assert {speaker.id for result in results for speaker in result.speakers} == {1}
