@@ -17,6 +17,14 @@ from ssl_bnp.settings import METHOD, MIN_CONFIDENCE, SAMPLE_RATE
 SHORTEST_CLIP = 0.25  # s
 
 
+def clip_spectra(front_end: FrontEnd, signals: np.ndarray, sample_rate: float) -> Iterator[Spectra | None]:
+    """Each step of `signals` (mics, samples). The last is filled from the start: silence would pass for the floor."""
+    size = step_samples(sample_rate)
+    for start in range(0, signals.shape[1], size):
+        step = signals[:, start : start + size]
+        yield front_end(np.concatenate([step, signals[:, : size - step.shape[1]]], 1))
+
+
 def localize(
     audio: ArrayLike,
     sample_rate: float,
@@ -33,13 +41,11 @@ def localize(
     seconds = signals.shape[1] / SAMPLE_RATE.check(sample_rate)
     if seconds < SHORTEST_CLIP:
         raise InputError(f"the audio lasts {seconds:.3f} s; at least {SHORTEST_CLIP} s is needed")
-    front_end, size = FrontEnd(mic_array.microphones, sample_rate), step_samples(sample_rate)
+    front_end = FrontEnd(mic_array.microphones, sample_rate)
     ever_dropped: set[int] = set()
 
     def steps() -> Iterator[Spectra]:
-        for start in range(0, signals.shape[1], size):
-            # The last step is filled up from the clip's start: silence would pass for the noise floor.
-            spectra = front_end(signals.take(np.arange(start, start + size), 1, mode="wrap"))
+        for spectra in clip_spectra(front_end, signals, sample_rate):
             ever_dropped.update(front_end.status.dropped)
             if spectra:
                 yield spectra

@@ -1,6 +1,7 @@
 """What a method hands on. Angles are radians in the array's frame."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,10 @@ class Observations:
 
     azimuth: np.ndarray
     weight: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Iterable["Observations"]) -> "Observations":
+        return cls(*map(np.concatenate, zip(*((part.azimuth, part.weight) for part in parts))))
 
 
 NO_BINS = Observations(np.zeros(0), np.zeros(0))

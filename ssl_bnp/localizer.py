@@ -145,10 +145,11 @@ class Localizer:
         if self._stale:
             self._restart()
         spectra = self._front_end(self._step)
-        # The step's bins were heard part of the way through the turn.
-        evidence = self._method.step(spectra, wrap(self._heading - move.turn / 2)) if spectra else NOBODY
-        if self._heading:
-            evidence = _turned(evidence, -self._heading)
+        evidence = NOBODY
+        if spectra and not spectra.levels.quiet:
+            # The step's bins were heard part of the way through the turn.
+            evidence = self._method.step(spectra, wrap(self._heading - move.turn / 2))
+            evidence = _turned(evidence, -self._heading) if self._heading else evidence
         if self._front_end.status.fault:
             ended = self._tracker.flush(time).turns_ended
             self._tracker.clear()  # their directions were wrong

@@ -42,8 +42,8 @@ def talkers(rng, degrees, sizes, *, width=4.0, stray=0):
     return Observations(azimuth, rng.uniform(0.1, 1, len(azimuth)))
 
 
-def counted(cells, seeds=(), batch=1):
-    clusters = find_clusters(cells, COUNTING, seeds, batch)
+def counted(cells, batch=1):
+    clusters = find_clusters(cells, COUNTING, batch)
     return np.sort(np.degrees(clusters.azimuth[clusters.surplus > 1]))
 
 
@@ -101,11 +101,6 @@ def test_counting_turns_with_the_histogram_and_ignores_its_scale():
     turned = np.sort((counted(cells) + 215 + 180) % 360 - 180)
     assert len(turned) == 3
     assert counted(1e-9 * np.roll(cells, 215)) == pytest.approx(turned)
-
-
-def test_a_seed_that_nothing_supports_is_no_talker():
-    cells = histogram(talkers(np.random.default_rng(2), [30], [300]))
-    assert counted(cells, np.radians([-100, 32])) == pytest.approx([30], abs=1)
 
 
 def test_prominence_is_a_peak_over_its_valley():

@@ -8,9 +8,7 @@ from ssl_bnp.arrays.geometry import MicArray
 from ssl_bnp.cli import options, reports, sources
 from ssl_bnp.diagnosis.channels import Fault
 from ssl_bnp.diagnosis.checkup import Checkup, check
-from ssl_bnp.diagnosis.waves import dimensions
-from ssl_bnp.doa.grid import direction_grid
-from ssl_bnp.frontend.stft import TOP_FREQUENCY
+from ssl_bnp.doa.mounting import mounting
 from ssl_bnp.settings import Setting
 
 SECONDS = Setting("seconds", 15.0, "how much audio to check", "s", limits=(3.0, 120.0))
@@ -63,13 +61,11 @@ def _all_clear(checkup: Checkup, array: MicArray) -> list[str]:
             "Too little speech was heard to check the rest: try again, and talk throughout.",
         ]
     lines = ["No fault in the channels, and the delays fit the positions."]
-    front = direction_grid(array.microphones, TOP_FREQUENCY).front
+    mounted = mounting(array.microphones)
     heard: list[float] = []
     for wave in checkup.waves:
-        azimuth = wave.azimuth
-        if front is not None:  # a line or an upright board gives the angle of a level talker in front
-            sideways = math.hypot(*wave.toward[:2]) * math.sin(azimuth - front)
-            azimuth = front + math.asin(max(-1, min(sideways, 1)))
+        x, y, _ = mounted.reported(wave.toward).tolist()
+        azimuth = math.atan2(y, x)
         if all(abs(wrap(azimuth - other)) > math.radians(20) for other in heard):
             heard.append(azimuth)
     angles = ", ".join(f"{reports.azimuth_degrees(azimuth):.0f}" for azimuth in heard)
@@ -78,7 +74,7 @@ def _all_clear(checkup: Checkup, array: MicArray) -> list[str]:
     if len(heard) == 1:
         lines.append("Two swapped channels can hide from one direction; talk from other sides too.")
     scale = max(wave.scale for wave in checkup.waves)
-    if front is None and dimensions(array.microphones) == 2 and scale < _STEEP:
+    if mounted.dimensions == 2 and not mounted.faces_front and scale < _STEEP:
         lines.append(
             f"It came from {math.degrees(math.acos(scale)):.0f} degrees or more out of the array's plane; "
             "if it was level, the room echoes strongly or the array is smaller than stated."

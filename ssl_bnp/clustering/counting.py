@@ -6,7 +6,6 @@ The mixture of `igmm` makes the clusters, from the cells in the order of `orderi
 """
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,8 +70,8 @@ def survey(cells: np.ndarray) -> tuple[np.ndarray, float]:
     return order, min(max((math.degrees(core @ distance) + 0.5) / 3, 0.6), 2.5)
 
 
-def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] = (), batch: int = 1) -> Clusters:
-    """Cluster a histogram that holds some weight. The first components start at the azimuths `seeds`.
+def find_clusters(cells: np.ndarray, counting: Counting, batch: int = 1) -> Clusters:
+    """Cluster a histogram that holds some weight.
 
     The mixture takes `batch` neighbouring cells (an odd number) as one, which divides its cost.
     """
@@ -81,7 +80,7 @@ def find_clusters(cells: np.ndarray, counting: Counting, seeds: Iterable[float] 
     order, blur = survey(batches)
     # A batch that weighed more than a cell would narrow its component too far to take in the next.
     unit = cells.sum() * batch / TOTAL
-    mixture = fit_mixture(CELL_AZIMUTHS[order], batches[order] / unit, counting.prior(blur), seeds)
+    mixture = fit_mixture(CELL_AZIMUTHS[order], batches[order] / unit, counting.prior(blur))
     masses = mixture.mass
     members = np.zeros((len(masses), len(cells) // batch), bool)
     members[mixture.labels, order // batch] = True

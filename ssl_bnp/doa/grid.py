@@ -4,26 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssl_bnp.angles import unit_vectors
 from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
-from ssl_bnp.errors import InputError
+from ssl_bnp.doa.mounting import Mounting
 
-_PHASE_STEP = 1.3  # radians at the outermost microphone between neighbouring directions
-_THIN = 0.04  # an array this much thinner than it is long counts as flat, or as a line
+_PHASE_STEP = 1.4  # radians at the outermost microphone between neighbouring directions
+# A grid reaches beyond the horizon, so that a peak there has two sides, and so that a body may lengthen the delays.
+_REACH = 1.3
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows of equal elevation, each a full circle of azimuths from -pi."""
+    """Points on two axes, for a quadratic fit round each."""
 
-    vectors: np.ndarray  # (rows, azimuths, 3)
-    elevations: np.ndarray  # (rows,)
-    front: float | None  # the azimuth that a line or an upright board faces; it cannot tell front from back
-    tells_elevation: bool
-
-    @property
-    def lowest_elevation(self) -> float:
-        """A flat array cannot tell below from above."""
-        return -np.pi / 2 if self.elevations[0] < 0 else 0.0
+    vectors: np.ndarray  # (3, points): the part of each direction that lies along the array
+    stencil: np.ndarray  # (9, points): the 3 by 3 points round each, the first axis running fastest
+    steps: np.ndarray  # (2, 3, points): how far the vector moves from one point to the next on each axis
 
 
 def wavenumbers(frequencies: np.ndarray) -> np.ndarray:
@@ -39,43 +35,39 @@ def in_phase_share(microphones: np.ndarray, frequencies: np.ndarray) -> np.ndarr
     return np.asarray((2 - wavenumbers(frequencies) * radius(microphones)).clip(0, 1), np.float32)
 
 
-def level_dimensions(microphones: np.ndarray) -> int:
-    """As seen from above: 0 for a point, 1 for a line, 2 for an area."""
-    centred = microphones - microphones.mean(0)
-    length, width = np.linalg.svd(centred[:, :2], compute_uv=False)
-    return 0 if length < _THIN * np.linalg.norm(centred, 2) else 1 if width < _THIN * length else 2
+def direction_grid(mounting: Mounting, phases: np.ndarray) -> Grid:
+    """`phases` (mics, 3) are the microphones' places about their centre, times the highest wavenumber."""
+    vectors, inside = _sphere(phases) if mounting.dimensions == 3 else _disc(mounting, phases)
+    numbers = np.pad(
+        np.where(inside, inside.cumsum().reshape(inside.shape) - 1, -1), ((1, 1), (0, 0)), constant_values=-1
+    )
+    # Rows end, and columns run round. A point at an edge has the same neighbour on both sides, so peaks stay on it.
+    stencil = np.array(
+        [np.roll(numbers, (-row, -column), (0, 1))[1:-1][inside] for row in (-1, 0, 1) for column in (-1, 0, 1)]
+    )
+    stencil = np.where(stencil < 0, stencil[::-1], stencil)
+    stencil = np.where(stencil < 0, stencil[4], stencil)
+    points = vectors[inside].T.astype(np.float32)
+    return Grid(points, stencil, (points[:, stencil[[5, 7]]] - points[:, stencil[[3, 1]]]).swapaxes(0, 1) / 2)
 
 
-def direction_grid(microphones: np.ndarray, top_frequency: float) -> Grid:
-    centred = microphones - microphones.mean(0)
-    _, (length, _), axes = np.linalg.svd(centred[:, :2], full_matrices=False)
-    extents = np.linalg.svd(centred, compute_uv=False)
-    if level_dimensions(microphones) == 0:
-        raise InputError("the microphones lie on a vertical line, which cannot tell azimuth; lay the array level")
-    front = None
-    if level_dimensions(microphones) == 1:
-        x, y = axes[1]
-        side = np.sign(x if abs(x) > 1e-6 else y)
-        front = float(np.arctan2(side * y, side * x))
-    is_line = extents[1] < _THIN * extents[0]
-    wavenumber = float(wavenumbers(np.array(top_frequency)))
-    across = wavenumber * np.linalg.norm(centred[:, :2], axis=1).max()
-    if is_line:
-        level, up = np.ones(1), np.zeros(1)
-    elif np.linalg.norm(centred[:, 2]) < _THIN * length:
-        # A flat array hears only the cosine of elevation. The first row lies beyond the horizon, so that a
-        # peak on the horizon has two sides, and so that a housing may lengthen the delays.
-        step = np.clip(_PHASE_STEP / across, 0.1, 0.2)
-        level = np.arange(1 + step, 0.3, -step)
-        up = np.sqrt((1 - level**2).clip(0))
-    else:
-        fine = np.radians(np.arange(-55, 76))
-        upward = wavenumber * np.abs(centred[:, 2]).max()
-        path = np.cumsum(np.hypot(across * np.sin(fine), upward * np.cos(fine)) + 1) * np.radians(1)
-        rows = np.clip(round(path[-1] / _PHASE_STEP), 6, 14)
-        angles = np.interp(np.linspace(path[0], path[-1], rows), path, fine)
-        level, up = np.cos(angles), np.sin(angles)
-    count = 4 * int(np.clip(np.ceil(np.pi * across / _PHASE_STEP / 2), 18 if is_line else 9, 22))
-    azimuths = 2 * np.pi * np.arange(count) / count - np.pi
-    parts = np.outer(level, np.cos(azimuths)), np.outer(level, np.sin(azimuths)), np.outer(up, np.ones(count))
-    return Grid(np.stack(parts, -1), np.arctan2(up, level), front, not is_line)
+def _disc(mounting: Mounting, phases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A line or a plane hears a direction's projection on it, so a square lattice covers a hemisphere evenly."""
+    finest, coarsest = (0.04, 0.1) if mounting.dimensions == 1 else (0.09, 0.2)
+    step = np.clip(_PHASE_STEP / np.linalg.norm(phases, axis=1).max(), finest, coarsest)
+    ticks = step * np.arange(-int(_REACH / step) - 1, int(_REACH / step) + 2)
+    vectors = ticks[None, :, None] * mounting.axes[0]
+    if mounting.dimensions == 2:
+        vectors = vectors + ticks[:, None, None] * mounting.axes[1]
+    return vectors, np.linalg.norm(vectors, axis=-1) <= _REACH
+
+
+def _sphere(phases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of equal elevation, closest where the delays change fastest, each a full circle of azimuths."""
+    across, upward = np.linalg.norm(phases[:, :2], axis=1).max(), np.abs(phases[:, 2]).max()
+    fine = np.radians(np.arange(-55, 87))
+    path = np.cumsum(np.hypot(across * np.sin(fine), upward * np.cos(fine)) + 1) * np.radians(1)
+    elevations = np.interp(np.linspace(path[0], path[-1], np.clip(round(path[-1] / _PHASE_STEP), 7, 15)), path, fine)
+    columns = 4 * int(np.clip(np.ceil(np.pi * across / _PHASE_STEP / 2), 9, 22))
+    vectors = unit_vectors(2 * np.pi * np.arange(columns) / columns, elevations[:, None])
+    return vectors, np.ones(vectors.shape[:2], bool)

@@ -1,87 +1,75 @@
-"""Keeps the few bins of each band that are worth steering, with what their surroundings say of them."""
+"""Bin selection: keeps the few bins of each band that are worth steering, and blends each with its neighbours.
 
-from typing import NamedTuple
+Sound that has just risen comes straight from its source, and its echoes follow (the precedence effect; Huang,
+Ohnishi and Sugie, 1997). With L the logarithm of power, each band keeps the bins of the highest
+
+    L[t] - ONSET (L[t - 1] + L[t - 2])
+
+A kept bin's unit vector of microphone values, u[0], is then replaced by a mean over it and its neighbours, each
+turned into phase with it and weighed by its power and coherence. That averages out noise and echoes:
+
+    sum over i of share[i] (u[i]^H u[0]) u[i],   share[i] in proportion to exp(min(L[i] - L[0], MOST_SHARE[i]))
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.frontend.noise_floor import Levels
-from ssl_bnp.frontend.stft import BINS
-from ssl_bnp.networks.layers import constant
+from ssl_bnp.frontend.front_end import Spectra
+from ssl_bnp.frontend.stft import BINS, FRAMES
 
-_PAST = 4  # frames kept from the last piece. Its last frame is picked now, so that each bin has a frame after it
+ONSET = 0.3
 # As (frames, bins): the bin itself, those before, after, below and above it, and then those at its corners.
-_NEIGHBOURS = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)
+NEIGHBOURS = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)
+MOST_SHARE = {-1: 0.6, 0: 0.0, 1: -0.5}  # by a neighbour's frame: later ones hold more echo
 _EARLIER = (-2, 0), (-3, 0)
-# The most that a neighbour counts against the bin, as a logarithm, by its frame: later ones hold more echo.
-_MOST_SAY = {-1: 0.6, 0: 0.0, 1: -0.5}
-_ONSET = 0.3  # how much each of the two frames before counts against a bin
-_SILENCE, _ALIKE = constant(1e-30), constant(1.002)
-_ONE, _LEAST_PROMISE, _MOST_PROMISE = constant(1), constant(0.05), constant(3)
+_FIRST_FRAME = FRAMES - 1  # of two steps. Selection runs a frame late, so that each bin has a frame after it
+
+_OFFSETS = (np.array(NEIGHBOURS + _EARLIER) @ [BINS, 1] + _FIRST_FRAME * BINS)[:, None]
+_MOST_SHARES = np.array([[MOST_SHARE[frame]] for frame, _ in NEIGHBOURS], np.float32)
+_OWN, *_BEFORE = (np.eye(FRAMES, 2 * FRAMES, _FIRST_FRAME - lag, np.float32) for lag in range(3))
+_SCORING = _OWN - ONSET * (_BEFORE[0] + _BEFORE[1])
 
 
-class Picks(NamedTuple):
-    """The kept bins of each band, band after band."""
-
-    picked: np.ndarray  # flat indices into the piece's (frames, BINS), a frame late
-    vectors: np.ndarray  # (mics, picks) complex, of about unit length
-    features: tuple[np.ndarray, ...]  # each (features, picks)
-    promise: np.ndarray  # a rough weight: high for a loud onset
+def kept_bins(microphones: int) -> int:
+    """Of each band, in each step. With few microphones a bin costs less and says less."""
+    return 7 if microphones <= 6 else 5
 
 
-class Picking(NamedTuple):
-    """How much is taken from each piece of audio."""
+@dataclass(frozen=True)
+class Selection:
+    """The kept bins, band after band, on each array's last axis. Powers are logarithms."""
 
-    frames: int  # in the piece
-    kept: int  # bins of each band
-    blended: int  # a kept bin and its nearest neighbours: 5 or 9
+    index: np.ndarray  # into the step's flattened (FRAMES, BINS), a frame late
+    vectors: np.ndarray  # (mics, bins) complex, of about unit length
+    log_snr: np.ndarray  # (1, bins)
+    loudness: np.ndarray  # (1, bins), over the stream's level
+    relative_power: np.ndarray  # of the other `NEIGHBOURS`, and of the bin two and three frames earlier
+    coherence: np.ndarray  # with the other `NEIGHBOURS`, complex
 
 
-class BinPicker:
-    def __init__(self, edges: np.ndarray, microphones: int, picking: Picking) -> None:
-        frames, kept, blended = picking
+class BinSelector:
+    def __init__(self, edges: np.ndarray, kept: int) -> None:
+        """`edges` are the first bin of each band, and the end of the last."""
         bins = edges[:-1, None, None] + np.arange(np.diff(edges).max())
-        members = np.where(bins < edges[1:, None, None], bins + BINS * np.arange(frames)[:, None], 0)
+        members = np.where(bins < edges[1:, None, None], bins + BINS * np.arange(FRAMES)[:, None], 0)
         self._members = members.reshape(len(bins), -1)  # padded with the DC bin, which never wins
-        self._starts = np.arange(len(bins)).repeat(kept).reshape(-1, kept) * self._members.shape[1]
-        self._kept, self._blended = kept, blended
-        offsets = np.array(_NEIGHBOURS[:blended] + _EARLIER)
-        self._around = (offsets[:, :1] + _PAST - 1) * BINS + offsets[:, 1:]
-        self._most_say = np.array([[_MOST_SAY[frame]] for frame, _ in _NEIGHBOURS[:blended]], np.float32)
-        # Sound that has just risen comes straight from its source; its echoes follow.
-        own, *before = (np.eye(frames, _PAST + frames, _PAST - lag, np.float32) for lag in (1, 2, 3))
-        self._scoring = own - _ONSET * (before[0] + before[1])
-        self._spectra = np.zeros((microphones, _PAST + frames, BINS), np.complex64)
-        self._total = np.zeros((_PAST, BINS), np.float32)
-        self._power: np.ndarray | None = None
-        self._recent = self._spectra[:, :2]
+        self._kept, self._starts = kept, np.arange(len(bins))[:, None] * self._members.shape[1]
 
-    def __call__(self, spectra: np.ndarray, total: np.ndarray, levels: Levels) -> Picks:
-        """`spectra` has shape (mics, frames, BINS), and `total` is their `total_power`."""
-        past = levels.power[[0] * _PAST] if self._power is None else self._power[-_PAST:]
-        power = self._power = np.concatenate([past, levels.power])
-        score = self._scoring.dot(power)
+    def __call__(self, last: Spectra, now: Spectra) -> Selection:
+        """From two steps in a row."""
+        power = np.concatenate([last.levels.power, now.levels.power])
+        score = _SCORING.dot(power)
         score[0, 0] = -np.inf
         index = self._members.take(score.take(self._members).argsort()[:, -self._kept :] + self._starts).ravel()
-        around = index + self._around
-
+        around = index + _OFFSETS
         nearby = power.take(around)
-        own = nearby[:1]
-        clearance, against = own - levels.floor.take(index, mode="wrap"), nearby - own
-        promise = np.maximum(np.minimum(np.minimum(clearance[0], _ONE - against[-2]), _MOST_PROMISE), _LEAST_PROMISE)
+        own, relative, near = nearby[:1], nearby - nearby[0], around[: len(NEIGHBOURS)]
 
-        # Adding the neighbours in phase, each by its power and its likeness, averages out noise and echoes.
-        near = around[: self._blended]
-        vectors, length = self._vectors(spectra, total, near)
-        likeness = np.add.reduce(vectors * vectors[:, :1].conj()) * np.reciprocal(length * length[0])
-        say = np.exp(np.minimum(against[: self._blended], self._most_say))
-        vectors *= likeness.conj() * (say / (np.add.reduce(say) * length))
-        unlikeness = np.log(_ALIKE - np.abs(likeness[1:]))
-        beside = likeness[3:5]  # their phase says where in the frame the sound lies
-        features = clearance, own - levels.level, against[1:], unlikeness, beside.real, beside.imag
-        return Picks(index, np.add.reduce(vectors, 1), features, promise)
-
-    def _vectors(self, spectra: np.ndarray, total: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The microphones' values (mics, ...) at `places` in this piece and the last, and their lengths."""
-        self._spectra[:, _PAST - 2 : _PAST], self._spectra[:, _PAST:] = self._recent, spectra
-        self._recent, self._total = spectra[:, -2:], np.concatenate([self._total[-_PAST:], total])
-        return self._spectra.reshape(len(spectra), -1).take(places, 1), np.sqrt(self._total.take(places) + _SILENCE)
+        values = np.concatenate([last.stft, now.stft], 1).reshape(len(now.stft), -1).take(near, 1)
+        scale = 1 / np.sqrt(np.concatenate([last.total_power, now.total_power]).take(near) + 1e-30)
+        coherence = np.add.reduce(values * values[:, :1].conj()) * (scale * scale[0])
+        share = np.exp(np.minimum(relative[: len(NEIGHBOURS)], _MOST_SHARES))
+        values *= coherence.conj() * (share * scale / np.add.reduce(share))
+        log_snr, loudness = own - now.levels.floor.take(index, mode="wrap"), own - now.levels.level
+        return Selection(index, np.add.reduce(values, 1), log_snr, loudness, relative[1:], coherence[1:])

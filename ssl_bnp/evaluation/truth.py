@@ -6,27 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from ssl_bnp.angles import wrap
-from ssl_bnp.doa.grid import direction_grid
+from ssl_bnp.doa.mounting import mounting
 from ssl_bnp.results import Result, Speaker
-
-_ANY_FREQUENCY = 4000  # sets only how fine the grid is
 
 
 class ArrayView:
-    """A flat array takes below for above. A line or an upright board takes behind for in front."""
+    """A level board takes below for above. A line or an upright board takes behind for in front."""
 
     def __init__(self, microphones: np.ndarray) -> None:
-        self._grid = direction_grid(microphones, _ANY_FREQUENCY)
+        self._mounting = mounting(microphones)
 
     def __call__(self, truth: Result) -> Result:
         return replace(truth, speakers=tuple(map(self._fold, truth.speakers)))
 
     def _fold(self, speaker: Speaker) -> Speaker:
-        front = self._grid.front
-        if front is None:
-            is_flat = self._grid.lowest_elevation == 0
-            return replace(speaker, elevation=abs(speaker.elevation)) if is_flat else speaker
-        sideways = math.sin(speaker.azimuth - front)
-        if not self._grid.tells_elevation:  # a line hears only the angle to its axis
-            sideways *= math.hypot(*speaker.direction[:2])
-        return replace(speaker, azimuth=wrap(front + math.asin(sideways)))
+        x, y, z = self._mounting.reported(np.array(speaker.direction)).tolist()
+        is_told = self._mounting.dimensions > 1 and not math.isnan(speaker.elevation)
+        elevation = math.atan2(z, math.hypot(x, y)) if is_told else speaker.elevation
+        return replace(speaker, azimuth=wrap(math.atan2(y, x)), elevation=elevation)

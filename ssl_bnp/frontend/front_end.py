@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.doa.grid import in_phase_share, level_dimensions
+from ssl_bnp.doa.grid import in_phase_share
+from ssl_bnp.doa.mounting import level_dimensions
 from ssl_bnp.frontend.health import HEALTH_BINS, ChannelHealth
 from ssl_bnp.frontend.noise_floor import Levels, NoiseFloor
 from ssl_bnp.frontend.power import array_power, total_power

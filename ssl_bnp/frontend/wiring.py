@@ -45,6 +45,8 @@ class WiringWatch:
 
     def update(self, stft: np.ndarray, levels: Levels) -> bool:
         """Take a step of all the microphones as they came. Returns whether the findings changed."""
+        if levels.quiet:
+            return False
         if self._wait:
             self._wait -= 1
             return False

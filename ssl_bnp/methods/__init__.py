@@ -17,7 +17,7 @@ class Method(Protocol):
     """Serves one clip or one stream."""
 
     def step(self, spectra: Spectra, heading: float = 0.0) -> Evidence:
-        """The bins of the next step of a stream, and who speaks now.
+        """The bins of the next step of a stream, and who speaks now. Steps in a quiet room are left out.
 
         `heading`, how far the array has turned, is added to every azimuth, so that memories stay put.
         """

@@ -1,108 +1,91 @@
-"""The building blocks of the learned stages, in NumPy.
+"""The building blocks of the networks, in NumPy.
 
-Each network is written once, as calls on a `Layers`. Channels lie on a tensor's last axis. One step of a stream
-has no axis for time; a `SequenceLayers` takes all steps at once, on the first axis. Training swaps in a PyTorch
-subclass, and puts its batch on the second axis.
+Each network is written once, as calls on a `Layers`. Channels lie on a tensor's last axis. `Layers` takes one step
+of a stream, which has no axis for time. Training swaps in a PyTorch subclass, whose tensors start with an axis for
+time and one for the batch.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from importlib.resources import files
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 Tensor = Any  # a NumPy array here, a PyTorch tensor in training
-Update = Callable[[Tensor, Tensor], Tensor]  # a memory's next state, from its last one and a step's input
 
-WEIGHTS_FILE = "model.npz"
-
-
-def constant(value: float) -> np.ndarray:
-    """A number for every step's arithmetic: NumPy takes longer to convert a float than to scale a small array."""
-    return np.array(value, np.float32)
+SLOWEST_RATE = 0.01  # of a gated memory, for each step; so it forgets within the length of a training stream
+_NEARLY_ZERO = 1e-12  # memories of zero would decay to subnormal numbers, which are slow
 
 
-_HALF = constant(0.5)
-_NEARLY_ZERO = constant(1e-12)  # memories of zero would decay to subnormal numbers, which are slow
-
-
-@cache
-def shipped_weights() -> dict[str, np.ndarray]:
-    with (files("ssl_bnp.networks") / WEIGHTS_FILE).open("rb") as file, np.load(file) as stored:
-        return {name: stored[name].astype(np.float32) for name in stored}
-
-
-@cache
-def neighbours(cells: int, offsets: tuple[int, ...]) -> np.ndarray:
-    """Shape (cells, offsets), on a circle."""
-    return (np.arange(cells)[:, None] + offsets) % cells
+@lru_cache(maxsize=256)
+def _filled(value: float, shape: tuple[int, ...]) -> np.ndarray:
+    """At these sizes NumPy is three times as quick with operands of one shape as with one that it must broadcast."""
+    return np.full(shape, value, np.float32)
 
 
 class Layers:
-    """Named weights, and the memory of one stream. A layer's `width` and `start` shape its weights in training."""
+    """Named parameters, and the memory of one stream. A layer's `width` and `start` shape it in training."""
 
     xp: Any = np
 
-    def __init__(self, weights: Mapping[str, Tensor]) -> None:
-        self.weights = weights
-        self.memory: dict[str, Tensor] = {}
+    def __init__(self, parameters: Mapping[str, Tensor]) -> None:
+        self.parameters = parameters
+        self._memory: dict[str, Tensor] = {}
+        self._biases: dict[str, np.ndarray] = {}  # repeated for each row
 
     def dense(self, name: str, x: Tensor, width: int) -> Tensor:
         """`width` outputs from the last axis of `x`, without a bias."""
-        return x.dot(self.weights[name])
+        return x.dot(self.parameters[name])
 
-    def linear(self, name: str, x: Tensor, width: int, start: float = 0) -> Tensor:
-        y = self.dense(name, x, width)
-        y += self.weights[name + ".bias"]
+    def linear(self, name: str, x: Tensor, width: int, start: float | Sequence[float] = 0) -> Tensor:
+        """With a bias, which training begins at `start`."""
+        y = x.dot(self.parameters[name])
+        bias = self._biases.get(name)
+        if bias is None or bias.shape != y.shape:
+            bias = self._biases[name] = np.zeros_like(y) + self.parameters[name + ".bias"]
+        y += bias
         return y
 
-    def relu(self, x: Tensor) -> Tensor:
-        return np.maximum(x, _NEARLY_ZERO, out=x)
+    def embedding(self, name: str, rows: int, width: int) -> Tensor:
+        """A learned vector for each row."""
+        return self.parameters[name]
 
-    def squash(self, x: Tensor) -> Tensor:
-        """To lie from 0 to 1."""
-        return np.tanh(x) * _HALF + _HALF
+    def relu(self, x: Tensor) -> Tensor:
+        return np.maximum(x, _filled(_NEARLY_ZERO, x.shape))
+
+    def sigmoid(self, x: Tensor) -> Tensor:
+        """The logistic function of 2 x, by way of tanh, which NumPy has vectorised."""
+        half = _filled(0.5, x.shape)
+        return np.tanh(x) * half + half
 
     def join(self, parts: Sequence[Tensor]) -> Tensor:
         return np.concatenate(parts, -1)
 
-    def taps(self, x: Tensor, offsets: tuple[int, ...]) -> Tensor:
-        """Each cell of a circle (the last axis but one) with the channels of the cells at `offsets`."""
-        return x.take(neighbours(x.shape[-2], offsets), -2).reshape(*x.shape[:-1], -1)
+    def gather(self, x: Tensor, neighbours: np.ndarray) -> Tensor:
+        """For each row of `x` (..., rows, channels), the channels of its `neighbours` (rows, taps) side by side."""
+        return x.take(neighbours, -2).reshape(len(neighbours), -1)
 
-    def strongest(self, x: Tensor) -> Tensor:
-        """Each channel's largest value around the circle."""
+    def max_pool(self, x: Tensor) -> Tensor:
+        """Each channel's largest value in any row."""
         return np.maximum.reduce(x, -2, keepdims=True)
 
-    def scan(self, name: str, update: Update, x: Tensor, width: int) -> Tensor:
-        """The state of a memory that starts at zero, after each step of `x`."""
-        last = self.memory[name] if name in self.memory else 0 * x[..., :width]
-        now = self.memory[name] = update(last, x)
+    def smooth(self, name: str, x: Tensor, rate: Tensor) -> Tensor:
+        """Exponential smoothing from zero: h[t] = h[t - 1] + rate (x[t] - h[t - 1])."""
+        last = self._memory.get(name)
+        now = self._memory[name] = rate * x if last is None else last + rate * (x - last)
         return now
 
-    def follow(self, name: str, x: Tensor, rates: np.ndarray) -> Tensor:
-        """A memory that moves toward `x` by the share `rates` in each step."""
-        return self.scan(name, lambda last, goal: last + rates * (goal - last), x, x.shape[-1])
+    def peak_hold(self, name: str, x: Tensor, decay: float) -> Tensor:
+        """h[t] = max(x[t], h[t - 1] - decay)."""
+        last = self._memory.get(name)
+        now = self._memory[name] = x if last is None else np.maximum(x, last - decay)
+        return now
 
-    def recurrent(self, name: str, x: Tensor, width: int) -> Tensor:
-        """A memory that decides, from `x` and from itself, where to move and how fast."""
+    def gated(self, name: str, x: Tensor, width: int) -> Tensor:
+        """A memory whose input says where it moves and how fast (minGRU; Feng et al., 2024)."""
+        rate = self.xp.tanh(self.linear(name + ".rate", x, width, start=-0.5))
+        return self.smooth(name, self.dense(name, x, width), self.rate_of(rate))
 
-        def update(last: Tensor, drive: Tensor) -> Tensor:
-            gates = self.squash(drive + self.dense(name + ".loop", last, 2 * width))
-            return last + gates[..., width:] * (gates[..., :width] - last)
-
-        return self.scan(name, update, self.linear(name, x, 2 * width), width)
-
-
-class SequenceLayers(Layers):
-    """Takes all the steps of a clip at once."""
-
-    def dense(self, name: str, x: Tensor, width: int) -> Tensor:
-        return x.reshape(-1, x.shape[-1]).dot(self.weights[name]).reshape(*x.shape[:-1], width)
-
-    def scan(self, name: str, update: Update, x: Tensor, width: int) -> Tensor:
-        states = [0 * x[0, ..., :width]]
-        for step in x:
-            states.append(update(states[-1], step))
-        return self.xp.stack(states[1:])
+    def rate_of(self, tanh: Tensor) -> Tensor:
+        """From `SLOWEST_RATE` to one."""
+        return tanh * _filled((1 - SLOWEST_RATE) / 2, tanh.shape) + _filled((1 + SLOWEST_RATE) / 2, tanh.shape)

@@ -1,4 +1,10 @@
-"""Which parts of the spectrum are speech: small recurrent networks on the array's power spectrum."""
+"""Voice activity detection (VAD) on the array's power spectrum: which bands are speech, and whether anybody speaks.
+
+One small network looks at each band alike, and a recurrent one at the whole spectrum (after the sub-band and
+full-band models of Hao et al., 2021).
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,50 +12,49 @@ from ssl_bnp.frontend.noise_floor import Levels
 from ssl_bnp.frontend.stft import BINS, FRAMES
 from ssl_bnp.networks.layers import Layers, Tensor
 
-BAND_EDGES = np.r_[0, 8:64:4, 64:128:8, 128:237:12, BINS]
+BAND_EDGES = np.r_[0:128:8, 128:BINS:16, BINS]
 BANDS = len(BAND_EDGES) - 1
-_FINE = 64  # single bins up to 2 kHz show the harmonics of a voice; groups of bins do above
-_GROUP = 8
-_GROUP_MEAN = np.full(_GROUP, 1 / _GROUP, np.float32)
-# For each band, the bands around it; for the whole frame, those under 2 kHz.
-_NEARBY = np.c_[np.abs(np.arange(BANDS + 1)[:, None] - np.arange(BANDS)) <= 5, BAND_EDGES < _FINE]
-_NEARBY[-1] = False
-_NEARBY_MEANS = (_NEARBY / _NEARBY.sum(0)).astype(np.float32)
+BAND_OF_BIN = np.searchsorted(BAND_EDGES, np.arange(BINS), "right") - 1
+BAND_MEANS = (np.eye(BANDS)[BAND_OF_BIN] / np.diff(BAND_EDGES)).astype(np.float32)  # (BINS, BANDS)
+
+# Single bins up to 4 kHz show the harmonics of a voice; pairs do above. The lowest bins hold any DC offset.
+_PATCH_BINS = (BAND_EDGES[:-1, None] + np.arange(-4, 12) * np.diff(BAND_EDGES)[:, None] // 8).clip(2, BINS - 6)
+_NEIGHBOURS = (np.arange(BANDS)[:, None] + [-1, 0, 1]).clip(0, BANDS - 1)
+_FINE = slice(2, 66)
 
 
-def _grouped(bins: np.ndarray) -> np.ndarray:
-    return bins.reshape(-1, _GROUP).dot(_GROUP_MEAN).reshape(*bins.shape[:-1], -1)
+class VadInput(NamedTuple):
+    patches: Tensor  # (..., BANDS, features)
+    frames: Tensor  # (..., FRAMES, features)
 
 
-def speech_features(levels: Levels) -> np.ndarray:
-    """Shape (..., FRAMES, features). The lowest bins hold any DC offset, and the highest the converter's filter."""
-    loudness, clearance = levels.power - levels.level, levels.power - levels.floor
-    parts = loudness[..., 2:_FINE], _grouped(loudness)[..., _FINE // _GROUP : -1], _grouped(clearance)[..., 1:-1]
-    return np.concatenate(parts, -1)
+class VadOutput(NamedTuple):
+    """Log-odds."""
+
+    bands: Tensor  # (..., BANDS, FRAMES): that speech is the louder part
+    step: Tensor  # (..., 1, 2): that somebody speaks now, and that speech has been heard beyond doubt
 
 
-def stream_speech(net: Layers, features: Tensor) -> Tensor:
-    """Log-odds (..., FRAMES, BANDS + 1) that each band is speech, then that the frame holds any."""
-    frames = net.relu(net.dense("stream.frame", net.relu(net.linear("stream.spectrum", features, 80)), 32))
-    past = net.recurrent("stream.past", frames.reshape(*features.shape[:-2], 1, FRAMES * 32), 56)
-    mixed = net.relu(net.dense("stream.sound", frames, 48) + net.dense("stream.history", past, 48))
-    return net.dense("stream.speech", mixed, BANDS + 1)
+def vad_input(levels: Levels) -> VadInput:
+    """Free of the recording's gain."""
+    loudness = levels.power - levels.level
+    log_snr = (levels.power - levels.floor) @ BAND_MEANS
+    patches = np.concatenate([loudness.take(_PATCH_BINS, -1), log_snr[..., None]], -1).swapaxes(-3, -2)
+    frames = np.concatenate([loudness[..., _FINE], loudness @ BAND_MEANS[:, 8:-1], log_snr[..., :-1]], -1)
+    return VadInput(patches.reshape(*patches.shape[:-2], -1), frames)
 
 
-def clip_speech(net: Layers, features: Tensor) -> Tensor:
-    """The same with hindsight, which tells the start of a word from that of a bark."""
-    frames = net.relu(net.linear("clip.frame", net.relu(net.linear("clip.spectrum", features, 128)), 64))
-    step = net.relu(net.linear("clip.step", frames.reshape(*features.shape[:-2], 1, FRAMES * 64), 96))
-    past = net.recurrent("clip.past", step, 64)
-    future = net.xp.flip(net.recurrent("clip.future", net.xp.flip(step, (0,)), 64), (0,))
-    history = net.linear("clip.history", net.join([step, past, future]), 96)
-    return net.linear("clip.speech", net.relu(net.dense("clip.sound", frames, 96) + history), BANDS + 1)
-
-
-def with_contrasts(logits: np.ndarray) -> np.ndarray:
-    """A clip's log-odds (steps, FRAMES, outputs), then how far they lie above their usual, alone and with nearby bands.
-
-    A talker's bins fall where a band is more like speech than usual, and another sound's where it is less.
-    """
-    unusual = logits - logits.mean((0, 1))
-    return np.concatenate([logits, unusual, unusual @ _NEARBY_MEANS], -1)
+def vad(net: Layers, features: VadInput) -> VadOutput:
+    leading = features.frames.shape[:-2]
+    local = net.relu(net.linear("vad.patch", features.patches, 48) + net.embedding("vad.band", BANDS, 48))
+    local = net.relu(net.dense("vad.local", local, 24))
+    frames = net.relu(net.dense("vad.frame", net.relu(net.linear("vad.spectrum", features.frames, 96)), 32))
+    past = net.gated("vad.band_memory", local, 16)
+    local = net.relu(net.dense("vad.near", net.gather(net.join([local, past]), _NEIGHBOURS), 32))
+    summary = net.dense("vad.summary", local, 12).reshape(*leading, 1, -1)
+    x = net.relu(net.linear("vad.step", net.join([summary, frames.reshape(*leading, 1, -1)]), 112))
+    for layer in ("vad.first", "vad.second"):
+        x = x + net.relu(net.dense(layer, net.join([x, net.gated(layer + ".memory", x, 80)]), x.shape[-1]))
+    spread = net.dense("vad.spread", x, BANDS * 6).reshape(*leading, BANDS, 6)
+    mixed = net.relu(net.dense("vad.mixed", net.join([local, spread]), 32) + net.dense("vad.context", x, 32))
+    return VadOutput(net.dense("vad.bands", mixed, FRAMES), net.linear("vad.out", x, 2))

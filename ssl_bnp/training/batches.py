@@ -1,30 +1,33 @@
 """Batches of scenes, varied at random."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
 
 from ssl_bnp.frontend.stft import STEP_SECONDS
-from ssl_bnp.methods.steered.bins import SLICE_STEPS
+from ssl_bnp.networks import cells
+from ssl_bnp.networks.features import COLUMNS
 from ssl_bnp.training.recordings import SOURCES, TALKERS
 from ssl_bnp.training.scenes import Scene
 
-FEWEST_STEPS = 4  # a talker heard for less in a clip may be reported or not
-_STREAMS, _SLICES, _MOST_CLIPS = 3, 96, 12  # in a batch
-_STOPPED_STEPS = 12
+_STEPS = 384  # in a batch, over all its scenes
+_WALKING = 0.15  # the share of scenes in which talkers move
+_FASTEST = 0.6  # rad/s
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Time first, then scenes. The fields are those of `Scene`, but `azimuths` has only the talkers'."""
+    """Steps first, then scenes. The fields are those of `Scene`, but directions are only the talkers', at each step."""
 
     features: torch.Tensor
     azimuth: torch.Tensor
     owner: torch.Tensor
     owner_azimuth: torch.Tensor
+    source_cells: torch.Tensor  # (steps, scenes, SOURCES)
+    share_rows: torch.Tensor
     voiced: torch.Tensor
     azimuths: torch.Tensor
     elevations: torch.Tensor
@@ -34,13 +37,13 @@ def wrapped(angle: torch.Tensor) -> torch.Tensor:
     return angle - math.tau * torch.round(angle / math.tau)
 
 
-def _batch(rng: np.random.Generator, chosen: list[Scene], walking: float) -> Batch:
-    """Scenes of one length, mirrored and turned at random. In the share `walking` of them, talkers move."""
+def batch_of(rng: np.random.Generator, scenes: list[Scene], walking: float = _WALKING) -> Batch:
+    """`scenes` that are `alike`, mirrored and turned at random. A walker's bins are moved along with them."""
     features, azimuth, owner, voiced, azimuths, elevations, unit = (
-        torch.from_numpy(np.stack([getattr(scene, field.name) for scene in chosen], 1)) for field in fields(Scene)
+        torch.from_numpy(np.stack([getattr(scene, field.name) for scene in scenes], 1)) for field in fields(Scene)
     )
-    size = len(chosen), SOURCES + 1
-    speed = rng.uniform(-0.7, 0.7, size) * (rng.random(size) < 0.6) * (rng.random((len(chosen), 1)) < walking)
+    size = len(scenes), SOURCES + 1
+    speed = rng.uniform(-_FASTEST, _FASTEST, size) * (rng.random(size) < 0.6) * (rng.random((size[0], 1)) < walking)
     speed[:, TALKERS:] = 0
     walked = torch.tensor(np.arange(len(features))[:, None, None] * STEP_SECONDS * speed, dtype=torch.float32)
     side, turn = torch.tensor(np.array([rng.choice([-1, 1], size[0]), rng.uniform(0, 7, size[0])])).float()[..., None]
@@ -49,47 +52,39 @@ def _batch(rng: np.random.Generator, chosen: list[Scene], walking: float) -> Bat
     sources = side * azimuths + turn + walked
     talkers = sources[..., :TALKERS]
     features = features.float().mul_(unit)
-    return Batch(features, azimuth, owner, sources.gather(-1, owner), voiced, talkers, elevations.expand_as(talkers))
+    rows = torch.from_numpy(cells.share_rows(azimuth.numpy(), features[..., COLUMNS["level"].start].numpy()))
+    heights = elevations[..., :TALKERS].expand_as(talkers)
+    source_cells = torch.round(sources[..., :SOURCES] / cells.CELL).long() % cells.AZIMUTHS
+    return Batch(features, azimuth, owner, sources.gather(-1, owner), source_cells, rows, voiced, talkers, heights)
 
 
-def _somebody_stops(stream: Scene) -> bool:
-    return bool((stream.voiced.any(0) & ~stream.voiced[-_STOPPED_STEPS:].any(0)).any())
-
-
-def _beginning(clip: Scene, slices: int) -> Scene:
-    cut = {name: getattr(clip, name)[:slices] for name in ("features", "azimuth", "owner")}
-    return replace(clip, **cut, voiced=clip.voiced[: slices * SLICE_STEPS])
-
-
-def _chooser(scenes: list[Scene], count: Callable[[int], int]) -> Callable[[np.random.Generator], list[Scene]]:
-    """Draws `count(length)` scenes of one length."""
-    by_length: dict[int, list[Scene]] = {}
+def alike(scenes: list[Scene]) -> list[list[Scene]]:
+    """In groups that can share a batch."""
+    groups: dict[tuple[int, ...], list[Scene]] = {}
     for scene in scenes:
-        by_length.setdefault(len(scene.features), []).append(scene)
-
-    def choose(rng: np.random.Generator) -> list[Scene]:
-        length = len(scenes[rng.integers(len(scenes))].features)
-        alike = by_length[length]
-        return [alike[index] for index in rng.integers(len(alike), size=count(length))]
-
-    return choose
+        groups.setdefault(scene.features.shape, []).append(scene)
+    return list(groups.values())
 
 
-def stream_batches(scenes: list[Scene]) -> Callable[[np.random.Generator], Batch]:
-    # Endings count threefold, or a talker whom another drowns out would be taken to go on speaking.
-    choose = _chooser(scenes + 2 * [scene for scene in scenes if _somebody_stops(scene)], lambda _: _STREAMS)
-    return lambda rng: _batch(rng, choose(rng), walking=0.3)
+def in_order(rng: np.random.Generator, scenes: list[Scene]) -> Iterator[Batch]:
+    """Each scene once, with nobody walking."""
+    for group in alike(scenes):
+        size = _STEPS // len(group[0].features)
+        yield from (batch_of(rng, group[first : first + size], walking=0) for first in range(0, len(group), size))
 
 
-def clip_batches(scenes: list[Scene]) -> Callable[[np.random.Generator], Batch]:
-    choose = _chooser(scenes, lambda length: min(_SLICES // length, _MOST_CLIPS))
+def _is_mixed(scene: Scene) -> bool:
+    other_sound = ((scene.owner >= TALKERS) & (scene.owner < SOURCES)).mean(1) > 0.05
+    return bool((other_sound & scene.voiced.any(1)).mean() > 0.2)
+
+
+def batches(scenes: list[Scene]) -> Callable[[np.random.Generator], Batch]:
+    """Draws a batch at each call. Another sound beside a talker is the hardest case, so it counts twice."""
+    groups = alike(scenes + [scene for scene in scenes if _is_mixed(scene)])
+    steps = np.array([len(group) * len(group[0].features) for group in groups])
 
     def draw(rng: np.random.Generator) -> Batch:
-        chosen = choose(rng)
-        if rng.random() < 0.4:
-            length = len(chosen[0].features)
-            kept = max(int(rng.integers(length // 2, length)), 2)
-            chosen = [_beginning(scene, kept) for scene in chosen]
-        return _batch(rng, chosen, walking=0)
+        group = groups[rng.choice(len(groups), p=steps / steps.sum())]
+        return batch_of(rng, [group[n] for n in rng.integers(len(group), size=_STEPS // len(group[0].features))])
 
     return draw

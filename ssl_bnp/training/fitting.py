@@ -1,19 +1,22 @@
-"""The loop that fits a network's weights."""
+"""The loop that fits a network's parameters, with Muon (Jordan et al., 2024) for matrices and Adam for biases."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 import torch
 from tqdm import trange
 
+from ssl_bnp.training.checkpoints import Checkpoints
 from ssl_bnp.training.torch_layers import TorchLayers
 
-Loss = Callable[[TorchLayers, np.random.Generator], torch.Tensor]  # positive; draws a new batch at each call
+# Draws a new batch at each call. It is also told the share of the fit that is done.
+Loss = Callable[[TorchLayers, np.random.Generator, float], torch.Tensor]
 
 _THREADS = 2  # each takes a batch of its own, since the products are too small to share
-_RATE = 0.004
+_RATE, _WARM_UP = 0.004, 50  # and the updates over which it is reached
+_SAVE_EVERY = 60.0  # s
 
 
 def _prepare_thread() -> None:
@@ -21,51 +24,49 @@ def _prepare_thread() -> None:
     torch.set_flush_denormal(True)
 
 
-def _orthogonalised(update: torch.Tensor) -> torch.Tensor:
-    """`update` with its singular values brought near one, by Newton-Schulz steps."""
-    x = update.T if update.shape[0] > update.shape[1] else update
-    x = x / (x.norm() + 1e-12)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
-    return x.T if update.shape[0] > update.shape[1] else x
+def fit(
+    name: str, loss: Loss, updates: int, checkpoints: Checkpoints, weight_decay: float = 0.03
+) -> dict[str, np.ndarray]:
+    """The parameters that make `loss` small. Each batch has a seed of its own, so a resumed fit ends the same."""
+    net = TorchLayers(int(checkpoints.rng(name).integers(2**32)))
 
-
-def _move(step: float, matrix: torch.Tensor, momentum: torch.Tensor) -> None:
-    """An orthogonalised momentum step (Jordan's Muon), which needs far fewer updates than Adam's."""
-    assert matrix.grad is not None
-    momentum.lerp_(matrix.grad, 0.07)
-    direction = _orthogonalised(matrix.grad.lerp(momentum, 0.93))
-    matrix.detach().mul_(1 - 0.03 * step).sub_(direction, alpha=0.2 * step * max(matrix.shape) ** 0.5)
-
-
-def fit(loss: Loss, seed: np.random.SeedSequence, updates: int, label: str) -> dict[str, np.ndarray]:
-    """The weights that make `loss` small."""
-    torch.set_float32_matmul_precision("medium")  # twice as fast on processors that have bfloat16
-    rngs = [np.random.default_rng(each) for each in seed.spawn(_THREADS)]
-    net = TorchLayers(int(rngs[0].integers(2**32)))
-
-    def gradient(rng: np.random.Generator) -> tuple[float, tuple[torch.Tensor, ...]]:
-        value = loss(net, rng) / _THREADS
+    def gradient(update: int, thread: int) -> tuple[float, tuple[torch.Tensor, ...]]:
+        with torch.autocast("cpu", torch.bfloat16):
+            value = loss(net, checkpoints.rng(name, update, thread), update / updates) / _THREADS
         return value.item(), torch.autograd.grad(value, parameters)
 
+    _prepare_thread()
+    loss(net, checkpoints.rng(name), 0)  # makes the parameters
+    parameters = list(net.parameters.values())
+    matrices, biases = ([each for each in parameters if each.ndim == rank] for rank in (2, 1))
+    optimisers = (
+        torch.optim.Muon(matrices, weight_decay=weight_decay, momentum=0.93, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(biases),
+    )
+    first, mean_loss, mean_norm = 0, 0.0, 0.0
+    if saved := checkpoints.load(f"{name}-progress"):
+        first, mean_loss, mean_norm, values, states = saved
+        for parameter, value in zip(parameters, values):
+            parameter.detach().copy_(value)
+        for optimiser, state in zip(optimisers, states):
+            optimiser.load_state_dict(state)
+
+    last_save = time.monotonic()
     with ThreadPoolExecutor(_THREADS, initializer=_prepare_thread) as pool:
-        pool.submit(loss, net, rngs[0]).result()  # makes the weights
-        parameters = list(net.parameters.values())
-        matrices = [p for p in parameters if p.ndim == 2]
-        momenta = [torch.zeros_like(p) for p in matrices]
-        biases = torch.optim.Adam([p for p in parameters if p.ndim == 1])
-        average = 0.0
-        _prepare_thread()
-        for update in (progress := trange(updates, desc=label, mininterval=5)):
-            step = _RATE * min((update + 1) / 50, 1, 1.5 * (1 - update / updates) + 0.01)
-            values, gradients = zip(*pool.map(gradient, rngs))
+        for update in (progress := trange(first, updates, initial=first, total=updates, desc=name, mininterval=10)):
+            losses, gradients = zip(*pool.map(gradient, [update] * _THREADS, range(_THREADS)))
             for parameter, parts in zip(parameters, zip(*gradients)):
                 parameter.grad = torch.stack(parts).sum(0)
-            torch.nn.utils.clip_grad_norm_(parameters, 2 * average or 1)
-            biases.param_groups[0]["lr"] = step
-            biases.step()
-            list(pool.map(partial(_move, step), matrices, momenta))
-            average += max(0.005, 1 / (update + 1)) * (sum(values) - average)
-            progress.set_postfix(loss=f"{average:.4f}", refresh=False)
+            limit = 2 * mean_norm or np.inf
+            norm = float(torch.nn.utils.clip_grad_norm_(parameters, limit))
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = _RATE * min((update + 1) / _WARM_UP, 1, 1.5 * (1 - update / updates))
+                optimiser.step()
+            mean_norm += max(0.02, 1 / (update + 1)) * (min(norm, limit) - mean_norm)
+            mean_loss += max(0.005, 1 / (update + 1)) * (sum(losses) - mean_loss)
+            progress.set_postfix(loss=f"{mean_loss:.4f}", refresh=False)
+            if time.monotonic() - last_save > _SAVE_EVERY:
+                values, states = [each.detach() for each in parameters], [each.state_dict() for each in optimisers]
+                checkpoints.save(f"{name}-progress", (update + 1, mean_loss, mean_norm, values, states))
+                last_save = time.monotonic()
     return net.arrays()

@@ -1,50 +1,77 @@
-"""The whole of training: the speech networks, scenes as they hear them, then the weights and presence networks."""
+"""The whole of training: the VAD, streams as it hears them, the presence network, its hindsight head, calibration."""
 
 import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import torch
 from tqdm.contrib.concurrent import process_map
 
-from ssl_bnp.training.placing import train_placing
-from ssl_bnp.training.presence import train_clip, train_stream
-from ssl_bnp.training.scenes import clip_scenes, stream_scenes
-from ssl_bnp.training.sounds import read_corpus
-from ssl_bnp.training.speech import spectrograms, train_speech
+from ssl_bnp.errors import InputError
+from ssl_bnp.io.outputs import whole_output
+from ssl_bnp.networks.model_file import VERSION, Model
+from ssl_bnp.training.calibration import calibrate
+from ssl_bnp.training.checkpoints import Checkpoints
+from ssl_bnp.training.corpus import Corpus, read_corpus
+from ssl_bnp.training.hindsight import train_hindsight
+from ssl_bnp.training.presence import train_presence
+from ssl_bnp.training.scenes import room_scenes, unpacked
+from ssl_bnp.training.vad import spectrograms, train_vad
 
-_SPEECH_ROOMS, _SPEECH_UPDATES = 400, 4500
-_STREAM_ROOMS, _STREAM_UPDATES = 1000, 6000
-_CLIP_ROOMS, _CLIP_UPDATES, _PLACING_UPDATES = 1600, 12000, 3000
+Arrays = dict[str, np.ndarray]
+Simulation = Callable[[np.random.Generator, Corpus], Arrays]
+
+_ROOMS = {"spectrograms": 60, "hard-spectrograms": 260, "scenes": 1500, "unseen-scenes": 80}
+_UPDATES = {"scout": 500, "vad": 11000, "presence": 12000, "hindsight": 3000}
 
 
-def _in_room(make: Callable[..., Any], folders: tuple[Path, Path], seed: np.random.SeedSequence) -> Any:
+def resumed(folder: Path, folders: tuple[Path, Path], seed: int, effort: float) -> Checkpoints:
+    """The checkpoints in `folder`, which is made if it is new. `folders` hold the speech and the other sounds."""
+    corpus, checkpoints = read_corpus(*folders), Checkpoints(folder, seed)
+    run = [VERSION, seed, effort, [len(clip) for clip in corpus.voices + corpus.noises]]
+    if not folder.exists():
+        with whole_output(folder) as draft:
+            draft.mkdir()
+            Checkpoints(draft, seed).save("run", run)
+    if checkpoints.load("run") != run:
+        raise InputError(f"{folder} is not from a run with these recordings and options; remove it to start afresh")
+    return checkpoints
+
+
+def train(folders: tuple[Path, Path], checkpoints: Checkpoints, effort: float = 1.0) -> Model:
+    """Does what `checkpoints` does not hold yet. `effort` scales the numbers of rooms and of updates."""
+    torch.set_num_threads(1)
+    updates = {name: math.ceil(effort * count) for name, count in _UPDATES.items()}
+
+    def rooms(name: str, make: Simulation) -> list[Arrays]:
+        return simulate_rooms(name, make, math.ceil(effort * _ROOMS[name]), folders, checkpoints)
+
+    def make_vad() -> Arrays:
+        plain = rooms("spectrograms", spectrograms)
+        scout = checkpoints.arrays("scout", lambda: train_vad("scout", plain, updates["scout"], checkpoints))
+        hard = rooms("hard-spectrograms", partial(spectrograms, scout=scout))
+        return train_vad("vad", plain + hard, updates["vad"], checkpoints)
+
+    model = checkpoints.arrays("vad", make_vad)
+    scenes, unseen = (unpacked(rooms(name, partial(room_scenes, vad=model))) for name in ("scenes", "unseen-scenes"))
+    model |= checkpoints.arrays("presence", lambda: train_presence(scenes, updates["presence"], checkpoints))
+    model |= checkpoints.arrays("hindsight", lambda: train_hindsight(scenes, model, updates["hindsight"], checkpoints))
+    return model | calibrate(unseen, model, checkpoints.rng("calibration"))
+
+
+def simulate_rooms(
+    name: str, make: Simulation, count: int, folders: tuple[Path, Path], checkpoints: Checkpoints
+) -> list[Arrays]:
+    if missing := [room for room in range(count) if not checkpoints.has(f"{name}-{room}")]:
+        work = partial(_simulate_room, name, make, folders, checkpoints)
+        process_map(work, missing, max_workers=2, chunksize=1, desc=name, mininterval=10, miniters=1)
+    return [checkpoints.arrays(f"{name}-{room}", dict) for room in range(count)]
+
+
+def _simulate_room(
+    name: str, make: Simulation, folders: tuple[Path, Path], checkpoints: Checkpoints, room: int
+) -> None:
     """Workers get the folders' names, since the recordings would be slow to send."""
-    return make(seed, read_corpus(*folders))
-
-
-def train(speech_folder: Path, noise_folder: Path, *, seed: int, effort: float = 1.0) -> dict[str, np.ndarray]:
-    """Every learned weight, by name. `effort` scales the numbers of rooms and of updates."""
-    folders = speech_folder, noise_folder
-    read_corpus(*folders)
-    seeds = np.random.SeedSequence(seed).spawn(7)
-    speech_rooms, speech_seed, clip_rooms, stream_seed, clip_seed, placing_seed, stream_rooms = seeds
-
-    def scaled(count: int) -> int:
-        return math.ceil(effort * count)
-
-    def rooms(make: Callable[..., Any], parent: np.random.SeedSequence, count: int) -> list[Any]:
-        work = partial(_in_room, make, folders)
-        return list(process_map(work, parent.spawn(scaled(count)), chunksize=1, desc="rooms", mininterval=5))
-
-    def scenes(make: Callable[..., Any], parent: np.random.SeedSequence, count: int) -> list[Any]:
-        return [scene for room in rooms(partial(make, speech_weights=weights), parent, count) for scene in room]
-
-    weights = train_speech(speech_seed, rooms(spectrograms, speech_rooms, _SPEECH_ROOMS), scaled(_SPEECH_UPDATES))
-    weights |= train_stream(stream_seed, scenes(stream_scenes, stream_rooms, _STREAM_ROOMS), scaled(_STREAM_UPDATES))
-    clips = scenes(clip_scenes, clip_rooms, _CLIP_ROOMS)
-    weights |= train_clip(clip_seed, clips, scaled(_CLIP_UPDATES))
-    weights |= train_placing(placing_seed, clips, scaled(_PLACING_UPDATES), weights)
-    return {name: values.astype(np.float16) for name, values in weights.items()}
+    checkpoints.arrays(f"{name}-{room}", lambda: make(checkpoints.rng(name, room), read_corpus(*folders)))

@@ -29,6 +29,7 @@ class Condition:
 
 
 DEFAULT = "steered"
+DEFAULT_ABLATION = "steered, no mixture"
 PEERS = ("NormMUSIC", "SRP-PHAT")
 RING_BASELINES = ("TF-CHB", "TF-AHB", "CH-SS-PIV", "DPD-MUSIC")
 CROSS_BASELINES = ("BNP", "MP", "LPC", "PS", "EM")
@@ -101,7 +102,7 @@ TABLES = Experiment(
     "positions",
     "talkers",
     {layout_name(t): {len(t): Condition(RING, t, 0.3, 10)} for t in PUBLISHED_RMSE},
-    _ALL + ABLATIONS,
+    (*_ALL, *ABLATIONS, DEFAULT_ABLATION),
 )
 DISTANCE = Experiment(
     "distance",
@@ -134,6 +135,6 @@ COUNTING = Experiment(
         f"RT60 {rt60} s, SNR {snr} dB": {count: Condition(CROSS, count, rt60, snr) for count in COUNTS}
         for rt60, snr in CROSS_ROOMS
     },
-    (*CROSS_BASELINES, CROSS.method, DEFAULT, *PEERS, *ABLATIONS),
+    (*CROSS_BASELINES, CROSS.method, DEFAULT, *PEERS, *ABLATIONS, DEFAULT_ABLATION),
 )
 EXPERIMENTS = (TABLES, DISTANCE, NOISE_TYPES, REVERBERATION, NOISE_LEVEL, COUNTING)

@@ -105,4 +105,5 @@ $ablation
 | no ordering | The mixture meets the selected bins in the order of time |
 | unweighted update | The weights select the bins, which then count as one each |
 | peaks, no mixture | The talkers are the weighted histogram's peaks above a share of the highest |
+| steered, no mixture | The default method's azimuths are its network's peaks. The network counts either way |
 """

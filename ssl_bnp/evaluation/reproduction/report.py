@@ -13,6 +13,7 @@ from ssl_bnp.evaluation.reproduction.experiments import (
     ABLATIONS,
     COUNTING,
     DEFAULT,
+    DEFAULT_ABLATION,
     EXPERIMENTS,
     NOISE_TYPES,
     NOISES,
@@ -45,7 +46,7 @@ def _cell(score: ClipScore) -> str:
 
 
 def _whole_systems(experiment: Experiment) -> list[str]:
-    return [system for system in experiment.systems if system not in ABLATIONS]
+    return [system for system in experiment.systems if system not in (*ABLATIONS, DEFAULT_ABLATION)]
 
 
 def _findings(findings: Sequence[Finding]) -> str:
@@ -98,11 +99,14 @@ def _counting(outcome: Outcome) -> str:
 
 
 def _ablation(outcome: Outcome) -> str:
-    columns = {"ahb, Tables II to IV": ("ahb", TABLES.conditions)}
-    columns |= {f"dma, {title}": ("dma", list(panel.values())) for title, panel in COUNTING.panels.items()}
+    columns = {"ring (ahb), Tables II to IV": ("ahb", TABLES.conditions)}
+    columns |= {f"cross (dma), {title}": ("dma", list(panel.values())) for title, panel in COUNTING.panels.items()}
     rows = (
-        [name or "whole", *(_cell(outcome.score(each, name or method)) for method, each in columns.values())]
-        for name in ("", *ABLATIONS)
+        [
+            name or "whole",
+            *(_cell(outcome.score(each, name or method)) for method, each in columns.values()),
+        ]
+        for name in ("", *ABLATIONS, DEFAULT, DEFAULT_ABLATION)
     )
     return _table(["variant", *columns], rows)
 

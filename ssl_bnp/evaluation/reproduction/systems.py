@@ -5,19 +5,22 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from ssl_bnp.clips import localize
+from ssl_bnp.clips import clip_spectra, localize
 from ssl_bnp.doa.intensity import HIGHEST_KR, Intensity
 from ssl_bnp.doa.ring import Ring, find_ring
 from ssl_bnp.evaluation.baselines import harmonic
 from ssl_bnp.evaluation.baselines.counters import COUNTERS
 from ssl_bnp.evaluation.baselines.pyroom import Pyroom
 from ssl_bnp.evaluation.reproduction.ablation import ablated
-from ssl_bnp.evaluation.reproduction.experiments import ABLATIONS, CROSS, PEERS, RING, Paper
+from ssl_bnp.evaluation.reproduction.experiments import ABLATIONS, CROSS, DEFAULT_ABLATION, PEERS, RING, Paper
 from ssl_bnp.evaluation.reproduction.recordings import RATE, microphones
+from ssl_bnp.frontend.front_end import FrontEnd
 from ssl_bnp.frontend.stft import Stft
 from ssl_bnp.methods import ahb, dma
 from ssl_bnp.methods.papers.method import band
 from ssl_bnp.methods.papers.reliability import Cues
+from ssl_bnp.methods.steered.method import SteeredMethod
+from ssl_bnp.settings import MIN_CONFIDENCE
 
 _DRY = 0.3  # s of RT60
 _METHODS = {RING: ahb, CROSS: dma}
@@ -70,8 +73,16 @@ class Trial:
             return COUNTERS[system][self.rt60 > _DRY](*self._intensity)
         if system in ABLATIONS:
             return ablated(system, self._cues, _METHODS[self.paper].RECIPE)
+        if system == DEFAULT_ABLATION:
+            return self._network_alone()
         result = localize(self.audio.T, RATE, microphones(self.paper), method=system)
         return np.array([speaker.azimuth for speaker in result.speakers])
+
+    def _network_alone(self) -> np.ndarray:
+        positions = microphones(self.paper)
+        steps = filter(None, clip_spectra(FrontEnd(positions, RATE), self.audio, RATE))
+        candidates = SteeredMethod(positions, RATE).clip(steps, refine=False).candidates
+        return np.array([each.azimuth for each in candidates if each.confidence >= MIN_CONFIDENCE.default])
 
     @cached_property
     def _spectra(self) -> np.ndarray:

@@ -55,7 +55,7 @@ def stream_talkers(clusters: Clusters, heard: Histograms, chance: float, spread:
     std = _std(width, clusters.mass, _STREAM_BIAS)
     step_std = _std(width, _STEP_SHARE * (members @ heard.brief) + 1e-3)
     rows = np.array([wrap(azimuth), std, confidence, recent, step_std, existence]).T[confidence > 0.01].tolist()
-    return tuple(Candidate(*row, step_std=step_std, existence=existence) for *row, step_std, existence in rows)
+    return tuple(Candidate(at, std, sure, mass, math.nan, math.nan, *rest) for at, std, sure, mass, *rest in rows)
 
 
 def _over_chance(mass: np.ndarray, chance: float) -> np.ndarray:

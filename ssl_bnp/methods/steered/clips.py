@@ -1,87 +1,72 @@
-"""The default method on a whole clip."""
+"""The default method on a clip: the steps of a stream, pooled and judged with hindsight."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from ssl_bnp.angles import wrap
-from ssl_bnp.clustering.igmm import Mixture, Prior, fit_mixture
+from ssl_bnp.angles import unit_vectors
+from ssl_bnp.clustering.igmm import Prior, fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, histogram, nearest_first
-from ssl_bnp.evidence import NO_BINS, Candidate, Evidence, Observations
-from ssl_bnp.frontend.front_end import Spectra
-from ssl_bnp.methods.steered.bins import SLICE_STEPS, ClipBins
-from ssl_bnp.methods.steered.peaks import map_peaks, peak_candidate, weighed
-from ssl_bnp.networks import bin_weights, presence
-from ssl_bnp.networks.layers import SequenceLayers, shipped_weights
+from ssl_bnp.evidence import Candidate, Observations
+from ssl_bnp.methods.steered.peaks import Peak, map_peaks
+from ssl_bnp.methods.steered.stream import StepMap
+from ssl_bnp.networks.hindsight import MOST_STEPS, hindsight, pooled
+from ssl_bnp.networks.layers import Layers
 
-_WINDOW_SLICES = 32  # a longer clip is judged in parts
-_SAME_TALKER = math.radians(14)  # between the peaks of two parts
-_SUREST = 0.98  # the speech network takes a few other sounds for speech, with nothing to show for it
-# Beside a talker who is heard clearly, a doubtful peak is more often their echo or a passing sound than the network
-# thinks. Its log-odds fall by up to this, and by half as much beside one of this mass in each slice.
-_OVERSHADOWED, _CLEAR = 1.5, 1.5
-_CELLS_OF_SEED = 30  # degrees of a clip's histogram that reach the mixture; the rest would all be clutter
-# A clip's components keep their width: a heavy one would widen until it took the echoes, and drift off its talker.
-_ROUGH_PRIOR = Prior(concentration=0.01, scale=1e4 * math.radians(1.5) ** 2, shape=1e4, mean_mass=2.0, clutter=1.0)
-_FINE_PRIOR = replace(_ROUGH_PRIOR, scale=1e4 * math.radians(2.2) ** 2)
+_SAME_TALKER = math.cos(math.radians(14))  # between the peaks of two windows
+_CELLS_OF_SEED = 30  # degrees of the histogram that reach the mixture; the rest would all be clutter
+# The components keep their width: a heavy one would widen until it took the echoes, and drift off its talker.
+_PRIOR = Prior(concentration=0.01, scale=1e4 * math.radians(2.0) ** 2, shape=1e4, mean_mass=2.0, clutter=1.0)
 
 
-def clip_evidence(steps: list[Spectra], microphones: np.ndarray, sample_rate: float) -> Evidence:
-    if not steps:
-        return Evidence(NO_BINS, ())
-    net = SequenceLayers(shipped_weights())
-    finder = ClipBins(microphones, sample_rate, net)
-    slices = math.ceil(len(steps) / SLICE_STEPS)
-    edges = np.linspace(0, slices, math.ceil(slices / _WINDOW_SLICES) + 1).round().astype(int) * SLICE_STEPS
-    parts = [_window(net, finder, steps[start:end]) for start, end in pairwise(edges)]
-    azimuths, weights = zip(*((part.observations.azimuth, part.observations.weight) for part in parts))
-    bins = Observations(np.concatenate(azimuths), np.concatenate(weights))
-    return Evidence(bins, _merged([part.candidates for part in parts]))
+def windows(steps: Iterable[StepMap]) -> Iterator[list[StepMap]]:
+    """Stretches of at most `MOST_STEPS`; the last two share what is left evenly."""
+    held: list[StepMap] = []
+    for step in steps:
+        held.append(step)
+        if len(held) == 2 * MOST_STEPS:
+            yield held[:MOST_STEPS]
+            held = held[MOST_STEPS:]
+    middle = len(held) // 2 if len(held) > MOST_STEPS else 0
+    yield from filter(None, (held[:middle], held[middle:]))
 
 
-def _window(net: SequenceLayers, finder: ClipBins, steps: list[Spectra]) -> Evidence:
-    """The next part of a clip. Each peak opens a component, which gives its direction and strength."""
-    found = finder(steps)
-    if found is None:
-        return Evidence(NO_BINS, ())
-    bins, sums = weighed(net, "clip", found)
-    peaks = map_peaks(presence.steady_clip_map(net, sums, found.features))
+def window_peaks(net: Layers, steps: Sequence[StepMap]) -> tuple[Observations, list[Peak]]:
+    """The bins of `steps`, and where the hindsight head finds talkers."""
+    bins = Observations.joined(step.bins for step in steps)
+    sums, outputs, hidden = (np.array(each) for each in zip(*((s.sums, s.outputs, s.hidden) for s in steps)))
+    level = np.concatenate([step.level for step in steps])
+    return bins, map_peaks(hindsight(net, pooled(net, sums, outputs, hidden)), bins, level)
+
+
+def refined(bins: Observations, peaks: list[Peak]) -> list[Peak]:
+    """Each peak seeds a component of the mixture, which gives its azimuth and mass."""
     if not peaks:
-        return Evidence(bins, ())
-    # The sharpest bins say where to look; those that echoes pull aside least then give the direction.
-    rough = _clip_mixture(bins, _ROUGH_PRIOR, np.array(list(peaks)))
-    placing = Observations(bins.azimuth, bins.weight * np.exp(bin_weights.placing(net, found.features)).ravel())
-    azimuths = _clip_mixture(placing, _FINE_PRIOR, rough.mean).mean
-    clearness = (float(rough.mass.max()) / len(sums) / _CLEAR) ** 2
-    doubt = _OVERSHADOWED * clearness / (1 + clearness)
-    judged = (peak._replace(log_odds=peak.log_odds - doubt) for peak in peaks.values())
-    placed = zip(judged, azimuths.tolist(), rough.mass.tolist())
-    return Evidence(bins, tuple(peak_candidate(finder.grid, *each) for each in placed))
-
-
-def _clip_mixture(bins: Observations, prior: Prior, seeds: np.ndarray) -> Mixture:
+        return []
+    seeds = np.array([peak.azimuth for peak in peaks])
     order = nearest_first(CELL_AZIMUTHS, seeds)[: _CELLS_OF_SEED * len(seeds)]
-    return fit_mixture(CELL_AZIMUTHS[order], histogram(bins)[order], prior, seeds)
+    mixture = fit_mixture(CELL_AZIMUTHS[order], histogram(bins)[order], _PRIOR, seeds)
+    return [peak._replace(azimuth=each.mean, mass=each.mass) for peak, each in zip(peaks, mixture.components)]
 
 
-def _merged(parts: list[tuple[Candidate, ...]]) -> tuple[Candidate, ...]:
-    """The candidates of a clip from those of its parts.
+def merged(parts: Sequence[Sequence[Candidate]]) -> list[Candidate]:
+    """The candidates of a clip from those of its windows.
 
-    A talker may speak in any part, so their odds are the mean of the parts' odds, and ghosts do not add up.
+    A talker may speak in any window, so their odds are the mean of the windows' odds, and ghosts do not add up.
     """
-    groups: list[list[Candidate]] = []
-    for candidate in sorted((each for part in parts for each in part), key=lambda each: -each.confidence):
-        near = (group for group in groups if abs(wrap(group[0].azimuth - candidate.azimuth)) < _SAME_TALKER)
-        if group := next(near, None):
-            group.append(candidate)
+    groups: list[tuple[np.ndarray, list[Candidate]]] = []
+    for each in sorted((each for part in parts for each in part), key=lambda each: -each.confidence):
+        # Elevation is known too roughly to part talkers, but near the zenith azimuth is known less.
+        direction = unit_vectors(each.azimuth, each.elevation if each.elevation > 1 else 0.0)
+        if group := next((group for first, group in groups if first @ direction > _SAME_TALKER), None):
+            group.append(each)
         else:
-            groups.append([candidate])
-    merged = []
-    for group in groups:
+            groups.append((direction, [each]))
+    talkers = []
+    for _, group in groups:
         odds = sum(each.confidence / (1 + 1e-9 - each.confidence) for each in group) / len(parts)
         best = min(group, key=lambda each: each.azimuth_std / each.confidence)
-        strength = sum(each.strength for each in group)
-        merged.append(replace(best, confidence=min(odds / (1 + odds), _SUREST), strength=strength))
-    return tuple(merged)
+        talkers.append(replace(best, confidence=odds / (1 + odds), strength=sum(each.strength for each in group)))
+    return talkers

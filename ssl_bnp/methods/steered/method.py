@@ -1,52 +1,54 @@
-"""The default method: steered directions, learned weights, and a mixture whose components a network opens."""
+"""The default method: SRP for each bin, learned weights, a presence network, and the mixture."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
 
-from ssl_bnp.angles import wrap
-from ssl_bnp.clustering.igmm import Prior, fit_mixture
-from ssl_bnp.evidence import Evidence
+from ssl_bnp.evidence import NOBODY, Candidate, Evidence, Observations
 from ssl_bnp.frontend.front_end import Spectra
-from ssl_bnp.methods.steered.bins import StepBins
-from ssl_bnp.methods.steered.clips import clip_evidence
-from ssl_bnp.methods.steered.peaks import map_peaks, peak_candidate, weighed
-from ssl_bnp.networks import presence
-from ssl_bnp.networks.layers import Layers, shipped_weights
-
-_HEAVIEST = 8  # bins of a step that reach the mixture
-_STEP_PRIOR = Prior(concentration=0.01, scale=20 * math.radians(2.0) ** 2, shape=20, mean_mass=0.1, clutter=0.2)
-# The tracker has a memory of its own, so a step's azimuth rests on the step's bins, and hardly on the peak.
-_PEAK_MASS = 0.03
-_STEP_STD, _LEAST_STEP_STD = math.radians(1.5), math.radians(1)  # at unit mass, and at any
+from ssl_bnp.methods.steered import clips
+from ssl_bnp.methods.steered.bins import BinFinder
+from ssl_bnp.methods.steered.peaks import Calibration, Unlevelling, candidate
+from ssl_bnp.methods.steered.stream import StepMap, step_map, step_peaks
+from ssl_bnp.networks.layers import Layers
+from ssl_bnp.networks.model_file import shipped_model
 
 
 class SteeredMethod:
     def __init__(self, microphones: np.ndarray, sample_rate: float) -> None:
-        self._microphones, self._sample_rate = microphones, sample_rate
-        self._net = Layers(shipped_weights())
-        self._finder = StepBins(microphones, sample_rate, self._net)
+        model = shipped_model()
+        self._finder, self._net, self._unlevel = (
+            BinFinder(microphones, sample_rate, model),
+            Layers(model),
+            Unlevelling(),
+        )
+        self._of_steps, self._of_clips = (
+            Calibration(*model[f"calibration.{kind}"].tolist()) for kind in ("step", "clip")
+        )
 
     def step(self, spectra: Spectra, heading: float = 0.0) -> Evidence:
-        found = self._finder(spectra)
-        if heading:
-            found = found._replace(azimuth=found.azimuth + heading)
-        bins, sums = weighed(self._net, "stream", found)
-        peaks = map_peaks(presence.stream_map(self._net, sums, found.features))
-        candidates = []
-        if peaks:
-            heavy = bins.weight.argsort()[: -_HEAVIEST - 1 : -1]
-            mixture = fit_mixture(bins.azimuth[heavy], bins.weight[heavy], _STEP_PRIOR, peaks)
-            for (seed, peak), component in zip(peaks.items(), mixture.components):
-                mean, mass = component.mean, component.mass
-                azimuth = wrap(seed + wrap(mean - seed) * (_STEP_PRIOR.mean_mass + mass) / (_PEAK_MASS + mass))
-                step_std = math.hypot(_STEP_STD / math.sqrt(_PEAK_MASS + mass), _LEAST_STEP_STD)
-                candidates.append(peak_candidate(self._finder.grid, peak, azimuth, mass, step_std))
-        return Evidence(bins, tuple(candidates))
+        found = self._map(spectra, heading)
+        candidates = [candidate(self._finder.mounting, self._of_steps, peak) for peak in step_peaks(found)]
+        return self._evidence(found.bins, candidates, heading)
 
-    def clip(self, steps: Iterable[Spectra]) -> Evidence:
-        return clip_evidence(list(steps), self._microphones, self._sample_rate)
+    def clip(self, steps: Iterable[Spectra], *, refine: bool = True) -> Evidence:
+        """Without `refine`, the mixture is left out, and the azimuths are those of the network's peaks."""
+        bins, parts = [], []
+        for window in clips.windows(self._map(step) for step in steps if not step.levels.quiet):
+            heard, peaks = clips.window_peaks(self._net, window)
+            peaks = clips.refined(heard, peaks) if refine else peaks
+            bins.append(heard)
+            parts.append([candidate(self._finder.mounting, self._of_clips, peak) for peak in peaks])
+        return self._evidence(Observations.joined(bins), clips.merged(parts)) if parts else NOBODY
+
+    def _map(self, spectra: Spectra, heading: float = 0.0) -> StepMap:
+        bins = self._finder(spectra)
+        return step_map(self._net, bins.azimuth + float(heading), bins.features)
+
+    def _evidence(self, bins: Observations, candidates: list[Candidate], heading: float = 0.0) -> Evidence:
+        if self._finder.mounting.is_tilted:
+            candidates = [self._unlevel(self._finder.mounting, each, heading) for each in candidates]
+        return Evidence(bins, tuple(candidates))
 
 
 create = SteeredMethod

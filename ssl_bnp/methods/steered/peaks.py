@@ -1,39 +1,91 @@
-"""What the default method does alike for streams and clips: from bins to cells, and from peaks to candidates."""
+"""From a presence map to candidates."""
 
 import math
+from collections import deque
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ssl_bnp.doa.grid import Grid
+from ssl_bnp.angles import unit_vectors, wrap
+from ssl_bnp.doa.mounting import Mounting
 from ssl_bnp.evidence import Candidate, Observations
-from ssl_bnp.methods.steered.bins import Bins
-from ssl_bnp.networks import bin_weights, presence
-from ssl_bnp.networks.layers import Layers
-from ssl_bnp.networks.presence import CELL, Map
+from ssl_bnp.networks import cells, presence
+from ssl_bnp.networks.cells import CELL, ZENITH
 
 _FAINTEST = -3.5  # log-odds of a candidate
-_SHARPENING = 0.9  # the mixture's mean errs a little less than the peak whose deviation the network gives
+_UNIFORM_STD = math.pi / math.sqrt(3)  # of an azimuth that is not known at all
+_SAME_PLACE = math.cos(math.radians(15))
+_UNDECIDED = 0.15  # a `Mounting.side` under this
 
 
-def weighed(net: Layers, kind: str, found: Bins) -> tuple[Observations, np.ndarray]:
-    """The weighted bins, and the sums of their traits in each cell."""
-    traits = bin_weights.bin_traits(net, kind, found.features)
-    bins = Observations(found.azimuth.ravel(), bin_weights.weight(traits).ravel())
-    return bins, presence.cell_shares(found.azimuth) @ traits
+class Calibration(NamedTuple):
+    """What training found that a network's outputs need, on scenes that it had not seen."""
+
+    speaking_scale: float = 1.0  # on the log-odds
+    speaking_shift: float = 0.0
+    existence_shift: float = 0.0
+    azimuth_std_scale: float = 1.0  # the mixture's mean errs less than the peak whose deviation the network gives
 
 
-def map_peaks(outputs: np.ndarray) -> dict[float, Map]:
-    """The map's values at its peaks, by azimuth."""
-    cells = presence.is_peak(outputs[:, 0]).nonzero()[0].tolist()
-    peaks = ((cell, presence.as_map(outputs[cell].tolist())) for cell in cells)
-    return {(cell + peak.offset) * CELL: peak for cell, peak in peaks if peak.log_odds > _FAINTEST}
+class Peak(NamedTuple):
+    azimuth: float
+    values: presence.Map
+    is_overhead: bool
+    mass: float = 0.0  # of its component of the mixture
+    step_std: float | None = None
 
 
-def peak_candidate(grid: Grid, peak: Map, azimuth: float, mass: float, step_std: float | None = None) -> Candidate:
+def map_peaks(outputs: np.ndarray, bins: Observations, level: np.ndarray) -> list[Peak]:
+    """The zenith's peak, if it has one, comes last. Its azimuth is that of the `bins` whose `level` part is small."""
+    peaks = []
+    for cell in cells.is_peak(outputs[:, 0], presence.LEAST_HEAT).nonzero()[0].tolist():
+        values = presence.as_map(outputs[cell].tolist())
+        if values.speaking > _FAINTEST:
+            azimuth = (cell + values.offset) * CELL
+            if cell == ZENITH:
+                lean = bins.weight * level * (level < 1.5 * cells.ZENITH_LEVEL)
+                azimuth = float(np.angle(lean @ np.exp(1j * bins.azimuth)))
+            peaks.append(Peak(azimuth, values, cell == ZENITH))
+    return peaks
+
+
+def _probability(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+
+def candidate(mounting: Mounting, calibration: Calibration, peak: Peak) -> Candidate:
+    """In the levelled frame."""
+    azimuth, values, is_overhead, mass, step_std = peak
     elevation = elevation_std = math.nan
-    if grid.tells_elevation:
-        elevation = min(max(peak.elevation, grid.lowest_elevation), math.pi / 2)
-        elevation_std = CELL * math.exp(peak.log_elevation_std)
-    confidence = 0.5 + 0.5 * math.tanh(peak.log_odds / 2)
-    azimuth_std = _SHARPENING * CELL * math.exp(peak.log_azimuth_std)
-    return Candidate(azimuth, azimuth_std, confidence, mass, elevation, elevation_std, step_std)
+    azimuth_std = calibration.azimuth_std_scale * CELL * math.exp(values.log_azimuth_std)
+    if mounting.dimensions > 1:
+        lowest = 0.0 if mounting.dimensions == 2 and not mounting.faces_front else -math.pi / 2
+        elevation, elevation_std = (
+            min(max(values.elevation, lowest), math.pi / 2),
+            CELL * math.exp(values.log_elevation_std),
+        )
+        if is_overhead:
+            azimuth_std = min(elevation_std / math.cos(elevation), _UNIFORM_STD)
+            step_std = step_std and azimuth_std
+    confidence = _probability(calibration.speaking_scale * values.speaking + calibration.speaking_shift)
+    existence = _probability(values.existence + calibration.existence_shift)
+    return Candidate(wrap(azimuth), azimuth_std, confidence, mass, elevation, elevation_std, step_std, existence)
+
+
+class Unlevelling:
+    """Takes candidates back to the frame of a tilted array. A talker between its two sides stays on one."""
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[np.ndarray, float]] = deque(maxlen=8)
+
+    def __call__(self, mounting: Mounting, found: Candidate, heading: float = 0.0) -> Candidate:
+        direction = unit_vectors(found.azimuth - heading, found.elevation)
+        side = mounting.side(direction)
+        known = next((each for each in self._recent if each[0] @ direction > _SAME_PLACE), None)
+        if known and (abs(side) < _UNDECIDED or side * known[1] > 0):
+            side = known[1]
+        elif found.confidence > 0.5:
+            self._recent.appendleft((direction, side))
+        x, y, z = mounting.unlevelled(direction, side).tolist()
+        return replace(found, azimuth=wrap(math.atan2(y, x) + heading), elevation=math.atan2(z, math.hypot(x, y)))
