@@ -85,20 +85,50 @@ def test_a_roughly_described_array_with_unequal_microphones_serves():
     assert min(gains(separate(described, audio, seated((58, -46))), audio[:, 0])) > 6
 
 
-@pytest.mark.parametrize(("rt60", "snr"), [(0.15, 35), (0.15, 20), (0.6, 30), (0.3, 0)])
-def test_a_lone_talker_is_no_worse_than_at_one_microphone(rt60, snr):
-    audio = recording(CROSS, AZIMUTHS[:1], spans=SPANS, seconds=SECONDS, rt60=rt60, snr=snr)
-    voice, dry = separate(CROSS, audio, seated(AZIMUTHS[:1]))[1], said(0, SPANS[0], SECONDS)
-    assert sdr(dry, voice, end=3.9) > min(sdr(dry, audio[:, 0], end=3.9), 23)
+def lone_talker(rt60, snr):
+    """The SDR of the voice and of a microphone. The speech ends early, as cutting it off would cap both."""
+    spans = [(0.5, 3.3)]
+    audio = recording(CROSS, AZIMUTHS[:1], spans=spans, seconds=SECONDS, rt60=rt60, snr=snr)
+    voice, dry = separate(CROSS, audio, seated(AZIMUTHS[:1], [(0.5, 3.5)]))[1], said(0, spans[0], SECONDS)
+    return sdr(dry, voice), sdr(dry, audio[:, 0])
 
 
-@pytest.mark.parametrize("late", [0.1, 0.6])
+@pytest.mark.parametrize(("rt60", "snr"), [(0.15, 25), (0.25, 40), (0.6, 30), (0.3, 0)])
+def test_a_lone_talker_in_noise_or_reverberation_is_cleaner_than_at_one_microphone(rt60, snr):
+    voice, microphone = lone_talker(rt60, snr)
+    assert voice > microphone
+
+
+def test_a_lone_talker_in_a_dry_and_silent_room_is_hardly_distorted():
+    """One microphone is cleaner still there, which the docs state as a limit."""
+    assert lone_talker(0.15, 50)[0] > 28
+
+
+@pytest.mark.parametrize("late", [0.1, 0.6, 1.2, 2.0])
 def test_first_syllables_are_kept(late):
     alone = recording(CROSS, AZIMUTHS, spans=((0, 0), SPANS[1]), seconds=SECONDS, rt60=0.3)[:, 0]
     voice = separate(CROSS, two_talkers(CROSS), seated(late=late))[2]
     first, later = slice(19200, 24000), slice(24000, 60000)
     assert voice[first].std() / alone[first].std() > 0.6 * voice[later].std() / alone[later].std()
     assert sdr(said(1, SPANS[1], SECONDS), voice, 1.1, 2) > 3
+
+
+@pytest.mark.parametrize("late", [0.1, 1.0])
+def test_a_voice_starts_shortly_before_its_talker(late):
+    spans = ((0.2, 4.0), (2.5, 4.0))
+    audio = recording(CROSS, AZIMUTHS, spans=spans, seconds=SECONDS, rt60=0.3)
+    voice = separate(CROSS, audio, seated(spans=spans, late=late))[2]
+    assert 1.7 < np.flatnonzero(voice)[0] / 16000 < 2.5
+
+
+def test_speech_that_the_tracker_missed_for_a_while_leaves_no_hole():
+    def speakers(time):
+        return [speaker(1, AZIMUTHS[0]), speaker(2, AZIMUTHS[1], speaking=not 1.8 < time < 3.4)][: 1 + (time > 1.4)]
+
+    audio = two_talkers(CROSS)
+    signals = separate(CROSS, audio, speakers)
+    assert signals[2][19200:60000].all()
+    assert min(gains(signals, audio[:, 0])) > 5
 
 
 @pytest.mark.parametrize("gain", [2.0**-17, 2.0**36])

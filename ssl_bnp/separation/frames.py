@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssl_bnp.frontend.stft import Stft
+from ssl_bnp.separation import bands
 from ssl_bnp.separation.hermitian import packed_outer, power
 from ssl_bnp.separation.modes import Modes
 from ssl_bnp.separation.wpe import Dereverberator
@@ -16,8 +17,8 @@ _RINGING, _RINGING_LAG = 0.3, 3  # the share of the smoothed power that still ri
 
 
 def voice_stft(sample_rate: float) -> Stft:
-    """Frames of 48 ms: long enough to hold early reflections, and short enough to learn from quickly."""
-    return Stft(sample_rate, hops=3, taper=0.5)
+    """Frames of 64 ms, which hold the early reflections. Longer ones take too long to learn from."""
+    return Stft(sample_rate, hops=4, taper=0.5)
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,9 @@ class Frames:
     """One block."""
 
     spectra: np.ndarray  # (frames, modes, bins)
-    outer: np.ndarray  # (frames, modes, modes, bins): packed x x^H / |x|^2
-    power: np.ndarray  # (frames, bins): |x|^2
-    background: np.ndarray  # (frames, bins): the share of it that noise and reverberation would explain, up to 1
+    outer: np.ndarray  # (frames, modes, modes, bands): packed x x^H / |x|^2
+    power: np.ndarray  # (frames, bands): |x|^2
+    background: np.ndarray  # (frames, bands): the share of it that noise and reverberation would explain, up to 1
 
 
 class Analyser:
@@ -48,8 +49,10 @@ class Analyser:
     def __call__(self, audio: np.ndarray) -> Frames:
         """Take float32 `audio` (mics, samples)."""
         spectra = self._dereverberate(self._modes(self._stft(audio[self._modes.working])))
-        total = power(spectra).sum(1) + np.float32(1e-30)
-        outer = packed_outer(spectra * (1 / np.sqrt(total)).astype(np.complex64)[:, None])
+        total = bands.pool(power(spectra).sum(1)) + np.float32(1e-30)
+        low, high = bands.split(spectra)
+        outer = np.concatenate([packed_outer(low), packed_outer(high).mean(0)], -1)
+        outer /= total[:, None, None]
         return Frames(spectra, outer, total, self._background(total))
 
     def _background(self, total: np.ndarray) -> np.ndarray:

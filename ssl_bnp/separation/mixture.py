@@ -1,12 +1,12 @@
 """Time-frequency masks from a mixture of complex angular central Gaussians (cACGMM; Ito et al., 2016), online.
 
-There is a class for each talker and one for noise. In each bin, with x of unit length in D modes:
+There is a class for each talker and one for noise. In each band, with x of unit length in D modes:
 
     mask = weight / (det B (x^H B^-1 x)^D), over its sum for all classes
     B    = prior + D sum over past frames of mask x x^H / (x^H B^-1 x)
 
 A talker's prior is a plane wave from their track in a diffuse field, which keeps each class on its talker in every
-bin; the sum then learns the room, the housing and the microphones. A frame's weights are shared by its bins.
+band; the sum then learns the room, the housing and the microphones. A frame's weights are shared by its bands.
 """
 
 from collections.abc import Sequence
@@ -18,19 +18,19 @@ from ssl_bnp.separation.frames import Frames
 from ssl_bnp.separation.hermitian import conditioned, invert, pack, packed_outer, trace
 
 _MEMORY = 375  # frames
-_PRIOR_FRAMES = 4.0  # that the prior counts for
+_PRIOR_FRAMES = 2.0  # that the prior counts for
 _DIFFUSE = 0.5  # the power of a talker's reverberation in the prior, against their direct sound
 _WHITE = 0.05  # that of the microphones' noise and errors, against a diffuse field
 _LOADING = 1e-5
-_NOISE_WEIGHT = 2.0  # of a bin no louder than the background
-_SPEECH_BINS = slice(8, 192)  # 170 to 4000 Hz, which set a frame's weights
+_NOISE_WEIGHT = 2.0  # of a band no louder than the background
+SPEECH_BANDS = slice(11, 256)  # 170 to 4000 Hz, which set a frame's weights
 _JITTER = 0.08  # radians between a track and where its class was learned that are no sign of motion
 _MOVED = 0.25  # radians more, at which one block forgets most of what was learned
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """What is known of one class: packed sums (modes, modes, bins) over past frames, weighted by its masks."""
+    """What is known of one class: packed sums (modes, modes, bands) over past frames, weighted by its masks."""
 
     shape: np.ndarray  # the sum in B
     covariance: np.ndarray  # of the spectra themselves
@@ -47,7 +47,7 @@ class Mixture:
     """The classes as they are known at one moment: noise, then the talkers."""
 
     def __init__(self, classes: Sequence[Statistics], steering: np.ndarray, diffuse: np.ndarray) -> None:
-        """`steering` is (talkers, modes, bins), and `diffuse` (modes, bins) is the modes' power in such a field."""
+        """`steering` is (talkers, modes, bands), and `diffuse` (modes, bands) is the modes' power in such a field."""
         field = np.eye(len(diffuse), dtype=np.float32)[..., None] * (diffuse + _WHITE)
         priors = np.concatenate([field[None], packed_outer(steering) + _DIFFUSE * field])
         shapes = np.array([each.shape for each in classes]) + priors * (_PRIOR_FRAMES / trace(priors))
@@ -55,7 +55,7 @@ class Mixture:
         self._inverses = pack(inverses)
 
     def masks(self, frames: Frames) -> tuple[np.ndarray, np.ndarray]:
-        """Each class's share of each bin, and x^H B^-1 x, both (classes, frames, bins)."""
+        """Each class's share of each band, and x^H B^-1 x, both (classes, frames, bands)."""
         # It is at least about one, but for digital silence.
         misfit = np.maximum(np.einsum("kijf,tijf->ktf", self._inverses, frames.outer), 0.5)
         scores = -frames.spectra.shape[1] * np.log(misfit) - self._log_determinants[:, None]
@@ -63,7 +63,7 @@ class Mixture:
         likelihood[0] *= _NOISE_WEIGHT * frames.background
         masks = likelihood / likelihood.sum(0)
         for _ in range(2):
-            masks = likelihood * (masks[:, :, _SPEECH_BINS].mean(2, keepdims=True) + 0.01)
+            masks = likelihood * (masks[:, :, SPEECH_BANDS].mean(2, keepdims=True) + 0.01)
             masks /= masks.sum(0)
         return masks, misfit
 

@@ -1,6 +1,6 @@
 """The few spatial modes in which separation works, so that its cost does not grow with the array.
 
-In each bin they are orthonormal mixes of the microphones that are uncorrelated in a diffuse field, strongest
+In each band they are orthonormal mixes of the microphones that are uncorrelated in a diffuse field, strongest
 first: the eigenvectors of its coherence sinc(k distance) (Cook et al., 1955). A large array keeps the span of that
 matrix's columns for some well-spread microphones (the Nystrom method). For long waves this holds nearly all that
 the array hears; for short ones it is those microphones themselves, so no direction is ever lost.
@@ -11,6 +11,7 @@ import numpy as np
 from ssl_bnp.arrays.geometry import distances
 from ssl_bnp.doa.grid import wavenumbers
 from ssl_bnp.frontend.front_end import ArrayStatus
+from ssl_bnp.separation import bands
 
 MOST_MODES = 6
 
@@ -30,16 +31,16 @@ class Modes:
         self.working = [index for index in range(len(microphones)) if index not in status.dropped]
         positions = microphones[self.working] - microphones.mean(0)
         self.count = min(len(positions), MOST_MODES)
-        k, apart = wavenumbers(frequencies)[:, None, None], distances(positions)
+        k, apart = wavenumbers(bands.pool(frequencies))[:, None, None], distances(positions)
         coherence = np.sinc(k * apart / np.pi)
         # Where modes are weaker than the microphones' own noise, any will do.
         columns = (coherence + 1e-6 * np.eye(len(apart)))[:, :, _spread_out(apart, self.count)]
         span = np.linalg.svd(columns, full_matrices=False)[0]
         powers, mixes = np.linalg.eigh(span.transpose(0, 2, 1) @ coherence @ span)
-        self.diffuse = np.ascontiguousarray(powers.T[::-1].clip(0), np.float32)  # (modes, bins) their power in it
-        self._basis = np.ascontiguousarray((span @ mixes).T[::-1], np.float32)  # (modes, mics, bins)
+        self.diffuse = np.ascontiguousarray(powers.T[::-1].clip(0), np.float32)  # (modes, bands) their power in it
+        self._basis = np.ascontiguousarray((span @ mixes).T[::-1], np.float32)  # (modes, mics, bands)
         signs = np.where(np.isin(self.working, status.inverted), -1, 1).astype(np.float32)
-        self._mix = np.repeat(self._basis * signs[:, None], 2, -1)  # for real and imaginary parts in turn
+        self._mix = np.repeat(bands.spread(self._basis) * signs[:, None], 2, -1)  # for real and imaginary parts
         self._positions, self._wavenumbers = positions, k.ravel()
 
     def __call__(self, spectra: np.ndarray) -> np.ndarray:
@@ -48,7 +49,7 @@ class Modes:
         return np.asarray(np.einsum("dmf,mtf->tdf", self._mix, parts, order="C").view(np.complex64))
 
     def steering(self, directions: np.ndarray) -> np.ndarray:
-        """Steering vectors (talkers, modes, bins) for unit `directions` (talkers, 3), from the array's centre."""
+        """Steering vectors (talkers, modes, bands) for unit `directions` (talkers, 3), from the array's centre."""
         phases = ((directions @ self._positions.T)[..., None] * self._wavenumbers).astype(np.float32)
         real, imaginary = np.einsum("dmf,ckmf->ckdf", self._basis, np.stack([np.cos(phases), np.sin(phases)]))
         return np.asarray(real + np.complex64(1j) * imaginary)

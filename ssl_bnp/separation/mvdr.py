@@ -10,10 +10,12 @@ the room than a microphone does. A mild Wiener post-filter follows.
 
 import numpy as np
 
+from ssl_bnp.separation import bands
 from ssl_bnp.separation.frames import Frames
 from ssl_bnp.separation.hermitian import conditioned, invert, packed_outer, power, times, trace, unpack
 
 _LOADING = 2e-5
+_NEGLIGIBLE = 1e-4  # of the block's power; nulling a fainter sound would only distort the talker
 _WHITE = 0.02  # the microphones' noise and errors against a diffuse field, which limits the reference's gain
 _USUAL = 0.3  # how much a class's usual share of the power counts beside its present one
 _WAVE = 0.2  # the share of the block's power that is added to S as a plane wave
@@ -32,10 +34,11 @@ def beamform(
     weighted = shapes * (present / present.sum(0) + _USUAL * usual / usual.sum(0))
     # Summed, as the total less the talker would round a quiet room away.
     others = np.einsum("kc,cijf->kijf", 1 - np.eye(len(shapes), dtype=np.float32)[1:], weighted)
+    np.einsum("kiif->kif", others)[...] += _NEGLIGIBLE
     wave, doubt = packed_outer(steering), _WAVE * present.sum(0)
     own = shapes[1:] + wave * (doubt / (usual[1:] + doubt) / trace(wave))
     weights = _weights(own, others, _superdirective(steering, diffuse))
-    return np.asarray((weights.conj()[:, None] * frames.spectra).sum(2))
+    return np.asarray((bands.spread(weights.conj())[:, None] * frames.spectra).sum(2))
 
 
 def _superdirective(steering: np.ndarray, diffuse: np.ndarray) -> np.ndarray:
@@ -55,8 +58,8 @@ def _weights(own: np.ndarray, others: np.ndarray, reference: np.ndarray) -> np.n
 
 
 def post_filter(beams: np.ndarray, masks: np.ndarray, frames: Frames) -> np.ndarray:
-    """Gains from the masks and from the power of the `beams`, which err in different bins."""
-    own = power(beams)
+    """Gains for each band, from the masks and from the power of the `beams`, which err in different places."""
+    own = bands.pool(power(beams))
     background = frames.background * frames.power * (_NOISE_LEAK / frames.spectra.shape[1])
     wiener = own / (own + _LEAK * (own.sum(0) - own) + background + _TINY)
     return np.asarray(np.sqrt(np.maximum(wiener, _LEAST)) * np.maximum(masks[1:], _LEAST) ** _MASK_EXPONENT)

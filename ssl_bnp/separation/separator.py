@@ -1,8 +1,9 @@
 """Decides which audio is separated for whom, and when.
 
 Audio waits in blocks. A block is separated once the next one is complete, for everyone who spoke in either or just
-before. The tracker notices a talker only after their first syllables, so when one joins, the last blocks are learned
-again with them in it, and their voice starts there. While nobody speaks, blocks are only kept.
+before. The tracker notices a talker only after their first syllables, so when one joins, the last blocks are searched
+for their onset. From there on, those are learned again with them in it, and their voice starts there.
+While nobody speaks, blocks are only kept.
 """
 
 import math
@@ -26,8 +27,12 @@ Piece = tuple[int, np.ndarray]  # the index of its first sample at `VOICE_RATE`,
 
 _BLOCK_STEPS = 2
 _HANGOVER = 2  # blocks that a voice goes on after the tracker last heard it
-_REACH = 5  # blocks that a voice reaches back
-_KEPT = _REACH + 5  # blocks; the first of them teach the noise
+_BRIDGED = 6  # blocks; a voice goes on through so short a pause
+_REACH = 20  # blocks that a voice reaches back at most
+_LEAST_REACH = 4  # blocks
+_ONSET = 0.3  # of the way from a talker's least presence in a block to their greatest; the first above it is theirs
+_LEAD_IN = 2  # blocks before their first, for a soft first sound
+_KEPT = _REACH + 3  # blocks; the first of them teach the noise
 _LONGEST_GAP = 0.25  # s that are filled with silence
 
 
@@ -38,7 +43,8 @@ class _Block:
     heard: dict[int, Direction]  # who the tracker said was speaking
     listed: dict[int, Direction]  # and where everyone was
     talkers: dict[int, Direction] = field(default_factory=dict)  # who it is separated for
-    learned: tuple[Frames, Mapping[int, Statistics]] | None = None  # its frames, and what was known before them
+    frames: Frames | None = None
+    known: Mapping[int, Statistics] | None = None  # before it, once it has been learned
 
 
 class Separator:
@@ -92,7 +98,7 @@ class Separator:
         modes = Modes(self._microphones, self._stft.frequencies, status)
         self._analyse, self._unmixer = Analyser(modes, self._sample_rate), Unmixer(modes)
         for block in self._blocks:
-            block.learned = None
+            block.frames = block.known = None
 
     def _begin(self, start: int) -> None:
         """Start a stretch of unbroken audio. What is known of the room and the talkers stays."""
@@ -133,11 +139,15 @@ class Separator:
         talkers = {id_: way for block in (*blocks[-1 - _HANGOVER :], newest) for id_, way in block.heard.items()}
         if not (talkers and blocks):
             return {}
-        owed = {id_: _join(id_, talkers[id_], blocks) for id_ in sorted(talkers)}
-        *earlier, (frames, masks) = self._learn(blocks, max(owed.values()))
-        spectra = [*(self._unmixer.extract_earlier(each) for each, _ in earlier), self._unmixer.extract(frames, masks)]
-        # Whoever pauses for less than the reach goes on without a seam.
-        recent = {id_ for block in blocks[-2 - _REACH : -1] for id_ in block.talkers}
+        if not blocks[0].frames:
+            self._analyse.restart()
+        frames = [self._frames(block) for block in blocks]
+        owed = {id_: self._join(id_, talkers, blocks) for id_ in sorted(talkers)}
+        changed = max(owed.values())
+        masks = self._learn(blocks, changed)
+        spectra = [*map(self._unmixer.extract_earlier, frames[-changed:-1]), self._unmixer.extract(frames[-1], masks)]
+        # Whoever reaches back to their last piece goes on without a seam.
+        recent = {id_ for block in blocks[-1 - _REACH :] for id_ in block.talkers}
         self._outputs = {id_: output for id_, output in self._outputs.items() if id_ in recent}
         for id_, count in owed.items():
             if count == len(blocks) or id_ not in blocks[-1 - count].talkers:
@@ -147,24 +157,36 @@ class Separator:
             for id_, count in owed.items()
         }
 
-    def _learn(self, blocks: list[_Block], changed: int) -> list[tuple[Frames, np.ndarray]]:
-        """Learn the last `changed` of `blocks`, and any passed over. Returns the former's frames and masks."""
-        if not blocks[0].learned:
-            self._analyse.restart()
-        due = blocks[-max(changed, sum(not block.learned for block in blocks)) :]
-        if due[0].learned:
-            self._unmixer.rewind(due[0].learned[1])
-        results = []
+    def _frames(self, block: _Block) -> Frames:
+        """Blocks must first be asked for in their order."""
+        block.frames = block.frames or self._analyse(block.audio)
+        return block.frames
+
+    def _join(self, id_: int, talkers: Mapping[int, Direction], blocks: list[_Block]) -> int:
+        """Add one of `talkers` to the last of `blocks`, back to their onset or their last piece. Returns how many."""
+        count = len(list(takewhile(lambda block: id_ not in block.talkers, reversed(blocks[-_REACH:]))))
+        if count > _BRIDGED or count == len(blocks):
+            count = self._since_onset(id_, talkers, blocks[-count:])
+        for block in blocks[-count:]:
+            block.talkers[id_] = block.listed.get(id_, talkers[id_])
+        return count
+
+    def _since_onset(self, id_: int, talkers: Mapping[int, Direction], blocks: list[_Block]) -> int:
+        """How many of the last `blocks` a new turn's voice needs."""
+        everyone = {other: way for block in blocks for other, way in block.talkers.items()} | dict(talkers)
+        # What was learned since has taken the newcomer for noise, or for somebody else.
+        known = self._unmixer.known if blocks[0].known is None else blocks[0].known
+        frames = [self._frames(block) for block in (*blocks, self._blocks[-1])]
+        presence = self._unmixer.presence(id_, everyone, known, frames)
+        since = len(blocks) - int(np.argmax(presence >= presence.min() + _ONSET * np.ptp(presence)))
+        return min(max(since + _LEAD_IN, _LEAST_REACH), len(blocks))
+
+    def _learn(self, blocks: list[_Block], changed: int) -> np.ndarray:
+        """Learn the last `changed` of `blocks`, and any passed over. Returns the last one's masks."""
+        due = blocks[-max(changed, sum(block.known is None for block in blocks)) :]
+        if due[0].known is not None:
+            self._unmixer.rewind(due[0].known)
         for block in due:
-            frames = block.learned[0] if block.learned else self._analyse(block.audio)
-            block.learned = frames, self._unmixer.known
-            results.append((frames, self._unmixer.learn(frames, block.talkers)))
-        return results[-changed:]
-
-
-def _join(id_: int, direction: Direction, blocks: list[_Block]) -> int:
-    """Add a talker to the last of `blocks` and to those within reach that lack them. Returns how many."""
-    lacking = list(takewhile(lambda block: id_ not in block.talkers, reversed(blocks[-1 - _REACH :])))
-    for block in lacking:
-        direction = block.talkers[id_] = block.listed.get(id_, direction)
-    return len(lacking)
+            block.known = self._unmixer.known
+            masks = self._unmixer.learn(self._frames(block), block.talkers)
+        return masks

@@ -1,11 +1,12 @@
 """Masks and beamformers together: learns from blocks of frames, and gives each talker's spectra."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ssl_bnp.separation import bands
 from ssl_bnp.separation.frames import Frames
-from ssl_bnp.separation.mixture import Mixture, Statistics, learn
+from ssl_bnp.separation.mixture import SPEECH_BANDS, Mixture, Statistics, learn
 from ssl_bnp.separation.modes import Modes
 from ssl_bnp.separation.mvdr import beamform, post_filter
 
@@ -34,9 +35,7 @@ class Unmixer:
 
     def learn(self, frames: Frames, talkers: Mapping[int, Direction]) -> np.ndarray:
         """Take a block in which only `talkers` may speak, and return its masks."""
-        ids = [_NOISE, *sorted(talkers)]
-        directions = np.array([(0, 0, 0), *(talkers[id_] for id_ in ids[1:])], float)
-        classes = [self.known.get(id_) or Statistics.blank(frames, way) for id_, way in zip(ids, directions)]
+        ids, directions, classes = _classes(talkers, self.known, frames)
         if (
             ids != self._ids
             or self._served * len(frames.power) > _STALE * min(each.frames for each in classes)
@@ -51,6 +50,15 @@ class Unmixer:
         self.known = dict([*silent, *zip(ids, learn(classes, directions, frames, masks, misfit))])
         return masks
 
+    def presence(
+        self, id_: int, talkers: Mapping[int, Direction], known: Mapping[int, Statistics], blocks: Sequence[Frames]
+    ) -> np.ndarray:
+        """How much one of `talkers` is heard in each of `blocks`, by what was `known`. Nothing is learned."""
+        ids, directions, classes = _classes(talkers, known, blocks[0])
+        mixture = Mixture(classes, self._modes.steering(directions[1:]), self._modes.diffuse)
+        shares = (mixture.masks(frames)[0][ids.index(id_)] * (1 - frames.background) for frames in blocks)
+        return np.array([share[:, SPEECH_BANDS].mean() for share in shares])
+
     def extract(self, frames: Frames, masks: np.ndarray) -> dict[int, np.ndarray]:
         """Each talker's spectra (frames, bins) in the block that was learned last."""
         return self._spectra(frames, masks, 1.0)
@@ -62,4 +70,13 @@ class Unmixer:
     def _spectra(self, frames: Frames, masks: np.ndarray, filtering: float) -> dict[int, np.ndarray]:
         covariances = np.array([self.known[id_].covariance for id_ in self._ids])
         beams = beamform(frames, masks, covariances, self._steering, self._modes.diffuse)
-        return dict(zip(self._ids[1:], beams * post_filter(beams, masks, frames) ** filtering))
+        return dict(zip(self._ids[1:], beams * bands.spread(post_filter(beams, masks, frames) ** filtering)))
+
+
+def _classes(
+    talkers: Mapping[int, Direction], known: Mapping[int, Statistics], like: Frames
+) -> tuple[list[int], np.ndarray, list[Statistics]]:
+    """The ids, directions and statistics of the noise and of `talkers`."""
+    ids = [_NOISE, *sorted(talkers)]
+    directions = np.array([(0, 0, 0), *(talkers[id_] for id_ in ids[1:])], float)
+    return ids, directions, [known.get(id_) or Statistics.blank(like, way) for id_, way in zip(ids, directions)]

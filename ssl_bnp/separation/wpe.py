@@ -12,7 +12,7 @@ import numpy as np
 
 from ssl_bnp.separation.hermitian import power
 
-LAGS = (2, 3, 4, 5)  # frames; a nearer one would predict the speech itself
+LAGS = (3, 4, 5, 6)  # frames; a nearer one would predict the speech itself
 PREDICTORS = 4  # the strongest modes
 TOP_FREQUENCY = 4000.0  # Hz; rooms ring little above it
 _MEMORY = 600  # frames
