@@ -7,7 +7,7 @@ from ssl_bnp.networks.presence import UNTRAINED, mean_place
 MOST_STEPS = 64  # that are pooled at once
 _NEAR = neighbours((-2, -1, 0, 1, 2))
 _FAR = neighbours((-7, -4, -1, 0, 1, 4, 7, AZIMUTHS // 2))
-_WIDTH = 48
+_WIDTH = 32
 
 
 def pooled(net: Layers, sums: Tensor, outputs: Tensor, hidden: Tensor) -> Tensor:

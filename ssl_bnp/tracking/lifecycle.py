@@ -16,6 +16,7 @@ BIRTH_EVIDENCE = 3.5  # log-odds
 WELL_HEARD = math.radians(2.5)  # the `step_std` of a step that counts in full
 # A second candidate that is closer to a talker who is heard is theirs too: if the method states existence, and if not.
 STATED_SEPARATION, LEAST_SEPARATION = math.radians(15), math.radians(18)
+STRAY = math.radians(25)  # by which an echo may throw a talker's own candidate for a step
 TRAIL = 0.6  # s for which a method's memory may stay behind a walker
 RELEASE = 0.07  # s that `speaking` outlasts the last candidate
 TENTATIVE_TIME = 0.2  # s that a tentative track outlasts it
@@ -32,6 +33,12 @@ def is_duplicate(candidate: Candidate, heard: Track) -> bool:
     return any(
         arc(candidate.azimuth - at, level) < LEAST_SEPARATION for at in (heard.latest.azimuth, heard.azimuth, trail)
     )
+
+
+def could_be(known: Track, newcomer: Track) -> bool:
+    """Whether the two are too close for a method to part, and have not been heard at once."""
+    apart = arc(newcomer.latest.azimuth - known.azimuth, common_level(known, newcomer.latest))
+    return apart < (STRAY if known.speaking else LEAST_SEPARATION) and known.last_spoke <= newcomer.onset + RELEASE
 
 
 def earns_id(track: Track, candidate: Candidate, min_confidence: float, time: float) -> bool:

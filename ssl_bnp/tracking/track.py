@@ -14,14 +14,12 @@ from ssl_bnp.tracking.triangulation import DISTANCE_SPREAD, USUAL_DISTANCE, Tria
 LEAST_STD = math.radians(1)  # of arc: no step's direction is better
 VAGUE_STD = math.radians(8)  # a step this wide heard nothing new: it repeats the method's memory, which trails a walker
 LATENCY = 0.04  # s from the middle of a step's sound to its end
-SETTLING, SETTLING_TIME = (
-    math.radians(6) ** 2,
-    1.5,
-)  # further process noise per s, and for how long: first words mislead
+# Further process noise per s, and for how long: first words mislead.
+SETTLING, SETTLING_TIME = math.radians(6) ** 2, 1.5
 STRENGTH_TIME = 0.8  # s over which a talker's strength is averaged
 _OVERLAP = 2.0  # steps that share the error of a candidate without `step_std`
 _REPEATS = 3.0  # further steps that share the error of a walker's vague candidate
-_BIAS_SHARE = 0.8  # of a candidate's variance, that averaging does not remove
+_BIAS_SHARE = 0.35  # of a candidate's variance, that averaging does not remove
 _ELEVATION_OVERLAP = 3.0  # steps that share an error of elevation
 _NEAREST = 0.3  # m
 _LEAP = math.radians(60)  # of azimuth, which only a talker overhead makes

@@ -141,7 +141,7 @@ class Tracker:
         self._tentative.remove(track)
         fits = {each: score(each, track.latest, time, self._pose) for each in self._tracks if each not in heard}
         known = max(fits, key=fits.__getitem__, default=None)
-        if known and fits[known] > 0:
+        if known and (fits[known] > 0 or lifecycle.could_be(known, track)):
             self._hear(known, track.latest, time)
             known.onset = track.onset
             return known

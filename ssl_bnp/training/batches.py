@@ -14,7 +14,6 @@ from ssl_bnp.training.recordings import SOURCES, TALKERS
 from ssl_bnp.training.scenes import Scene
 
 _STEPS = 384  # in a batch, over all its scenes
-_WALKING = 0.15  # the share of scenes in which talkers move
 _FASTEST = 0.6  # rad/s
 
 
@@ -37,8 +36,8 @@ def wrapped(angle: torch.Tensor) -> torch.Tensor:
     return angle - math.tau * torch.round(angle / math.tau)
 
 
-def batch_of(rng: np.random.Generator, scenes: list[Scene], walking: float = _WALKING) -> Batch:
-    """`scenes` that are `alike`, mirrored and turned at random. A walker's bins are moved along with them."""
+def batch_of(rng: np.random.Generator, scenes: list[Scene], walking: float) -> Batch:
+    """`scenes` that are `alike`, mirrored and turned at random. In the share `walking`, talkers and their bins move."""
     features, azimuth, owner, voiced, azimuths, elevations, unit = (
         torch.from_numpy(np.stack([getattr(scene, field.name) for scene in scenes], 1)) for field in fields(Scene)
     )
@@ -78,13 +77,15 @@ def _is_mixed(scene: Scene) -> bool:
     return bool((other_sound & scene.voiced.any(1)).mean() > 0.2)
 
 
-def batches(scenes: list[Scene]) -> Callable[[np.random.Generator], Batch]:
+def batches(scenes: list[Scene], walking: float) -> Callable[[np.random.Generator], Batch]:
     """Draws a batch at each call. Another sound beside a talker is the hardest case, so it counts twice."""
     groups = alike(scenes + [scene for scene in scenes if _is_mixed(scene)])
     steps = np.array([len(group) * len(group[0].features) for group in groups])
 
     def draw(rng: np.random.Generator) -> Batch:
         group = groups[rng.choice(len(groups), p=steps / steps.sum())]
-        return batch_of(rng, [group[n] for n in rng.integers(len(group), size=_STEPS // len(group[0].features))])
+        return batch_of(
+            rng, [group[n] for n in rng.integers(len(group), size=_STEPS // len(group[0].features))], walking
+        )
 
     return draw

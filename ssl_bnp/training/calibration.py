@@ -17,6 +17,7 @@ from ssl_bnp.networks.model_file import Model
 from ssl_bnp.networks.presence import as_map
 from ssl_bnp.training import losses
 from ssl_bnp.training.batches import in_order
+from ssl_bnp.training.curriculum import SECOND
 from ssl_bnp.training.hindsight import presence_in
 from ssl_bnp.training.presence import run_presence
 from ssl_bnp.training.recordings import SHORT, TALKERS
@@ -73,7 +74,7 @@ def _existence_shift(scenes: list[Scene], model: Model, rng: np.random.Generator
     for batch in in_order(rng, scenes):
         found = as_map(run_presence(net, batch)[2].unbind(-1))
         peaks, where = losses.peaks_of(found.heat), losses.places(batch.azimuths, batch.elevations)
-        ghost_costs = losses.ghost_costs(batch).numpy()
+        ghost_costs = losses.ghost_costs(batch, SECOND).numpy()
         for index, shift in enumerate(_SHIFTS):
             born = losses.births(found._replace(existence=found.existence + shift), peaks, where, batch.voiced)
             # A soft count, whose least value does not hang on single scenes.

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from tqdm import trange
 
+from ssl_bnp.networks.model_file import Model
 from ssl_bnp.training.checkpoints import Checkpoints
 from ssl_bnp.training.torch_layers import TorchLayers
 
@@ -15,7 +16,7 @@ from ssl_bnp.training.torch_layers import TorchLayers
 Loss = Callable[[TorchLayers, np.random.Generator, float], torch.Tensor]
 
 _THREADS = 2  # each takes a batch of its own, since the products are too small to share
-_RATE, _WARM_UP = 0.004, 50  # and the updates over which it is reached
+_WARM_UP = 50  # updates over which the learning rate is reached
 _SAVE_EVERY = 60.0  # s
 
 
@@ -25,10 +26,17 @@ def _prepare_thread() -> None:
 
 
 def fit(
-    name: str, loss: Loss, updates: int, checkpoints: Checkpoints, weight_decay: float = 0.03
+    name: str,
+    loss: Loss,
+    updates: int,
+    checkpoints: Checkpoints,
+    *,
+    learning_rate: float = 0.004,
+    weight_decay: float = 0.03,
+    start: Model | None = None,
 ) -> dict[str, np.ndarray]:
     """The parameters that make `loss` small. Each batch has a seed of its own, so a resumed fit ends the same."""
-    net = TorchLayers(int(checkpoints.rng(name).integers(2**32)))
+    net = TorchLayers(int(checkpoints.rng(name).integers(2**32)), start=start)
 
     def gradient(update: int, thread: int) -> tuple[float, tuple[torch.Tensor, ...]]:
         with torch.autocast("cpu", torch.bfloat16):
@@ -60,7 +68,9 @@ def fit(
             limit = 2 * mean_norm or np.inf
             norm = float(torch.nn.utils.clip_grad_norm_(parameters, limit))
             for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = _RATE * min((update + 1) / _WARM_UP, 1, 1.5 * (1 - update / updates))
+                optimiser.param_groups[0]["lr"] = learning_rate * min(
+                    (update + 1) / _WARM_UP, 1, 1.5 * (1 - update / updates)
+                )
                 optimiser.step()
             mean_norm += max(0.02, 1 / (update + 1)) * (min(norm, limit) - mean_norm)
             mean_loss += max(0.005, 1 / (update + 1)) * (sum(losses) - mean_loss)

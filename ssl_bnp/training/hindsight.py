@@ -10,6 +10,7 @@ from ssl_bnp.networks.presence import as_map
 from ssl_bnp.training import losses
 from ssl_bnp.training.batches import in_order
 from ssl_bnp.training.checkpoints import Checkpoints
+from ssl_bnp.training.curriculum import SECOND
 from ssl_bnp.training.fitting import fit
 from ssl_bnp.training.presence import run_presence
 from ssl_bnp.training.recordings import SHORT
@@ -50,6 +51,8 @@ def train_hindsight(scenes: list[Scene], model: Model, updates: int, checkpoints
         cells, azimuths, elevations, present = (each[chosen] for each in stretches)
         found = as_map(hindsight(net, cells.float()).float().permute(2, 0, 1).contiguous().unbind())
         where = losses.places(azimuths, elevations)
-        return losses.map_loss(found, losses.peaks_of(found.heat), where, elevations, present).mean()
+        return losses.map_loss(
+            found, losses.peaks_of(found.heat), where, elevations, present, SECOND.elevation_weight
+        ).mean()
 
     return fit("hindsight", loss, updates, checkpoints, weight_decay=0.1)

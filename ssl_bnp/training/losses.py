@@ -10,6 +10,7 @@ from ssl_bnp.networks import bin_weights, cells
 from ssl_bnp.networks.cells import CELL, ZENITH
 from ssl_bnp.networks.presence import LEAST_HEAT, Map
 from ssl_bnp.training.batches import Batch, wrapped
+from ssl_bnp.training.curriculum import Round
 from ssl_bnp.training.recordings import SHORT, SOURCES, TALKERS
 
 MATCH = 3.0  # cells: a peak within 15 degrees of a talker has found them
@@ -18,9 +19,7 @@ _PAUSE_STEPS = 3  # a talker counts as speaking for this long after a sound
 _NEVER = -30.0  # log-odds
 # A talker should have an id after so many steps of speech, and this much depends on it.
 _DEADLINES = {4: 0.05, 9: 0.08, 15: 0.37, 32: 0.5}
-# What a ghost costs beside a talker who never gets one: in a moment, in a long stream, and more at a clear other sound.
-_GHOST_COST, _LONG_GHOST_COST, _SOUND_COST = 0.7, 2.0, 2.5
-_CLEAR_BINS = 120  # that point at such a sound
+_CLEAR_BINS = 120  # that point at a clear other sound
 
 
 class Places(NamedTuple):
@@ -96,7 +95,12 @@ def peaks_of(heat: torch.Tensor) -> torch.Tensor:
 
 
 def map_loss(
-    found: Map, peaks: torch.Tensor, where: Places, elevations: torch.Tensor, present: torch.Tensor
+    found: Map,
+    peaks: torch.Tensor,
+    where: Places,
+    elevations: torch.Tensor,
+    present: torch.Tensor,
+    elevation_weight: float,
 ) -> torch.Tensor:
     """Of each map. `present` (..., TALKERS) is 1, 0, or a half for either."""
     absent = present[..., None, :] == 0
@@ -114,7 +118,7 @@ def map_loss(
     raised = _gaussian_loss((found.elevation - elevations.gather(-1, talker)) / CELL, found.log_elevation_std)
     placed = _gaussian_loss(found.offset - where.offsets.gather(-1, talker[..., None])[..., 0], found.log_azimuth_std)
     share = (best + 0.3 * near * torch.sigmoid(heat) ** 2) * torch.sigmoid(heat + 1)
-    loss = loss + share * (0.15 * placed * (torch.arange(cells.CELLS) < ZENITH) + 0.1 * raised)
+    loss = loss + share * (0.15 * placed * (torch.arange(cells.CELLS) < ZENITH) + elevation_weight * raised)
     return (loss * counted).sum(-1)
 
 
@@ -146,12 +150,12 @@ def births(found: Map, peaks: torch.Tensor, where: Places, voiced: torch.Tensor,
     return Births(ghosts, talkers, has_time * torch.tensor(list(_DEADLINES.values()))[:, None, None])
 
 
-def ghost_costs(batch: Batch) -> torch.Tensor:
+def ghost_costs(batch: Batch, lesson: Round) -> torch.Tensor:
     """Shape (scenes, CELLS)."""
     clearness = (_pointing(batch).sum(0)[:, TALKERS:] / _CLEAR_BINS).clamp(max=1)
     apart = wrapped(CELL * (batch.source_cells[0, :, TALKERS:, None] - torch.arange(cells.CELLS))).abs() / CELL
-    anywhere = _GHOST_COST if len(batch.voiced) == SHORT else _LONG_GHOST_COST
-    return anywhere + _SOUND_COST * (clearness[..., None] * (apart < MATCH)).amax(1)
+    anywhere = lesson.ghost_cost if len(batch.voiced) == SHORT else lesson.long_ghost_cost
+    return anywhere + lesson.sound_cost * (clearness[..., None] * (apart < MATCH)).amax(1)
 
 
 def birth_loss(born: Births, costs: torch.Tensor) -> torch.Tensor:

@@ -5,10 +5,12 @@ import torch
 
 from ssl_bnp.networks import cells
 from ssl_bnp.networks.bin_weights import bin_traits
+from ssl_bnp.networks.model_file import Model
 from ssl_bnp.networks.presence import as_map, presence
 from ssl_bnp.training import losses
 from ssl_bnp.training.batches import Batch, batches
 from ssl_bnp.training.checkpoints import Checkpoints
+from ssl_bnp.training.curriculum import Round
 from ssl_bnp.training.fitting import fit
 from ssl_bnp.training.scenes import Scene
 from ssl_bnp.training.torch_layers import TorchLayers
@@ -37,20 +39,32 @@ def _voice_loss(net: TorchLayers, sums: torch.Tensor, hidden: torch.Tensor, batc
     return losses.voice_loss(by_traits[..., 0], batch) + losses.voice_loss(by_hidden[..., 0], batch)
 
 
-def _loss(net: TorchLayers, batch: Batch, progress: float) -> torch.Tensor:
+def _loss(net: TorchLayers, batch: Batch, lesson: Round, progress: float) -> torch.Tensor:
     traits, sums, outputs, hidden = run_presence(net, batch)
     found = as_map(outputs.permute(3, 0, 1, 2).contiguous().unbind())
     peaks, where = losses.peaks_of(found.heat), losses.places(batch.azimuths, batch.elevations)
-    each_step = losses.map_loss(found, peaks, where, batch.elevations, losses.speaking_now(batch.voiced))
+    each_step = losses.map_loss(
+        found, peaks, where, batch.elevations, losses.speaking_now(batch.voiced), lesson.elevation_weight
+    )
     each_step = each_step + _EXISTENCE * losses.existence_loss(found, peaks, where, batch.voiced)
     born = losses.births(found, peaks, where, batch.voiced, _SOFTNESS)
-    # Ids are few, so their loss is noisy: it comes in once the rest has been learnt.
-    ids = min(2 * progress, 1) * losses.birth_loss(born, losses.ghost_costs(batch)) / each_step.numel()
+    ids = (
+        min(progress / lesson.birth_ramp, 1)
+        * losses.birth_loss(born, losses.ghost_costs(batch, lesson))
+        / each_step.numel()
+    )
     bins = _BINS * losses.bin_loss(traits, batch) + _CENTRING * losses.centring_loss(traits, batch)
     return each_step.mean() + _BIRTHS * ids + bins + _VOICES * _voice_loss(net, sums, hidden, batch)
 
 
-def train_presence(scenes: list[Scene], updates: int, checkpoints: Checkpoints) -> dict[str, np.ndarray]:
-    draw = batches(scenes)
-    fitted = fit("presence", lambda net, rng, progress: _loss(net, draw(rng), progress), updates, checkpoints)
+def train_presence(
+    scenes: list[Scene], lesson: Round, start: Model, updates: int, checkpoints: Checkpoints
+) -> dict[str, np.ndarray]:
+    """Goes on from any parameters that `start` has."""
+    draw = batches(scenes, lesson.walking)
+
+    def loss(net: TorchLayers, rng: np.random.Generator, progress: float) -> torch.Tensor:
+        return _loss(net, draw(rng), lesson, progress)
+
+    fitted = fit(lesson.name, loss, updates, checkpoints, learning_rate=lesson.learning_rate, start=start)
     return {name: values for name, values in fitted.items() if not name.startswith("probe")}

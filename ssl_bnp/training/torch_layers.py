@@ -1,12 +1,13 @@
 """The building blocks of `networks.layers` in PyTorch, over whole streams: (time, batch, ...)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
 from ssl_bnp.networks.layers import SLOWEST_RATE, Layers, Tensor
+from ssl_bnp.networks.model_file import Model
 
 
 class Smoothing(torch.autograd.Function):
@@ -50,8 +51,9 @@ class TorchLayers(Layers):
 
     xp = torch
 
-    def __init__(self, seed: int = 0, parameters: Mapping[str, np.ndarray] | None = None) -> None:
-        """Any `parameters` given are fixed."""
+    def __init__(self, seed: int = 0, parameters: Model | None = None, start: Model | None = None) -> None:
+        """Any `parameters` given are fixed. Those of `start` are learned further."""
+        self._start = {name: torch.tensor(each) for name, each in (start or {}).items()}
         self.parameters: dict[str, torch.Tensor] = {
             name: torch.tensor(each) for name, each in (parameters or {}).items()
         }
@@ -60,9 +62,8 @@ class TorchLayers(Layers):
 
     def _matrix(self, name: str, rows: int, width: int) -> torch.Tensor:
         if name not in self.parameters:
-            self.parameters[name] = (
-                torch.randn((rows, width), generator=self._generator) * rows**-0.5
-            ).requires_grad_()
+            draw = torch.randn((rows, width), generator=self._generator) * rows**-0.5
+            self.parameters[name] = self._start.get(name, draw).clone().requires_grad_()
         return self.parameters[name]
 
     def _folded(self, name: str) -> tuple[torch.Tensor, torch.Tensor]:
@@ -83,6 +84,10 @@ class TorchLayers(Layers):
             self.parameters[name + ".bias"] = (torch.zeros(width) + torch.tensor(start)).requires_grad_()
             rows = x.detach().flatten(0, -2).float()
             self.inputs[name] = rows.std(0, correction=0).clamp(min=0.7), rows.mean(0)
+            if name in self._start:
+                deviation, mean = self.inputs[name]
+                self.parameters[name].detach().mul_(deviation[:, None])
+                self.parameters[name + ".bias"].detach().copy_(self._start[name + ".bias"] + mean @ self._start[name])
         matrix, bias = self._folded(name)
         return torch.nn.functional.linear(x, matrix.T, bias)
 
