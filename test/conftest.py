@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 # Other maps than a standard one give silence.
 CHANNEL_MAP = "front-left,front-right,rear-left,rear-right,front-center,lfe"
 

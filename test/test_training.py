@@ -100,7 +100,7 @@ def test_an_interrupted_run_resumes_and_gives_the_same_model_of_the_shipped_shap
     whole, resumed = tmp_path / "a.npz", tmp_path / "b.npz"
     arguments = "train", *folders, "--effort", 0.0003, "--output"
     process = start(*arguments, resumed)
-    while not (tmp_path / "b.npz.partial" / "vad").exists():
+    while not (tmp_path / "b.npz.partial" / "presence").exists():
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(signal.SIGTERM)

@@ -58,19 +58,21 @@ class FrontEnd:
     def __call__(self, audio: np.ndarray) -> Spectra | None:
         """Take float32 `audio` (mics, `step_samples`).
 
-        None in digital silence, if too few microphones work, or while `status` has a fault.
+        None in digital silence, while a microphone is failing, if too few work, or while `status` has a fault.
         """
         raw = self._stft(audio)
         if not (raw[0, -1, HEALTH_BINS.start] or raw[:, :, HEALTH_BINS].any()):
             return None
-        if self._steps < _HEALTH_EVERY or self._steps % _HEALTH_EVERY == 0:
+        dropout = self._health.has_dropout(raw)
+        if dropout or self._steps < _HEALTH_EVERY or self._steps % _HEALTH_EVERY == 0:
             before = self._health.working
             self._health.update(audio, raw)
             if self._health.working != before:
                 self._take_findings()
                 self._wiring.look_closely()
+                dropout = False
         self._steps += 1
-        if not any(self._working):
+        if dropout or not any(self._working):
             return None
         stft, gains = self._wiring.mended(raw), self._health.gains
         if self.status.dropped:

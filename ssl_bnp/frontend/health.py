@@ -53,6 +53,12 @@ class ChannelHealth:
         gains = self._amplitude[recent.index(typical)] / (self._amplitude + 1e-30)
         self.gains = gains.astype(np.complex64)[:, None]
 
+    def has_dropout(self, stft: np.ndarray) -> bool:
+        """Whether a microphone that counts as working is silent in the newest frame. `update` needs a few steps."""
+        amplitudes = np.add.reduce(np.abs(stft[:, -1, HEALTH_BINS] * self.gains), 1).tolist()
+        heard = sorted(each for each, works in zip(amplitudes, self.working) if works)
+        return bool(heard) and heard[0] * LOST**0.5 < heard[len(heard) // 2]
+
     def _works(self, index: int, power: float, typical: float) -> bool:
         if power >= typical * LOST:
             self._comeback[index] = (0.0, power / _MOVED)

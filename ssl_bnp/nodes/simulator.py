@@ -1,18 +1,18 @@
 """The simulator node: a simulated room in the capture node's place, with its truth."""
 
 import numpy as np
-from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
-from rclpy.time import Time
 from visualization_msgs.msg import MarkerArray
 
 from ssl_bnp.frontend.stft import step_samples
 from ssl_bnp.io.frames import StampedResult
 from ssl_bnp.io.pcm import SECOND, Frame
+from ssl_bnp.io.transforms import Transform
 from ssl_bnp.msg import SpeakerArray
 from ssl_bnp.nodes import topics
-from ssl_bnp.nodes.conversions import speakers_message
+from ssl_bnp.nodes.conversions import speakers_message, transform_message
 from ssl_bnp.nodes.life_cycle import run
 from ssl_bnp.nodes.markers import markers_message
+from ssl_bnp.nodes.places import places_of
 from ssl_bnp.nodes.source import SourceNode
 from ssl_bnp.simulation.routes import ROOM_FRAME, Pose
 from ssl_bnp.simulation.scenes import load_scene
@@ -69,18 +69,19 @@ class SimulatorNode(SourceNode):
                 message = speakers_message(truth)
                 self._truth.publish(message)
                 if self._markers.get_subscription_count():
-                    self._markers.publish(markers_message(message, truth=True))
+                    places = places_of(truth.result.speakers, _transform(self._scene.route.pose_at(played / rate)))
+                    self._markers.publish(markers_message(message, places, truth=True))
             if not self.values["loop"]:
                 self.flush()
                 return
 
 
+def _transform(pose: Pose) -> Transform:
+    return Transform(tuple(pose.position.tolist()), tuple(pose.orientation.as_quat().tolist()))
+
+
 def _tf_message(stamp: int, parent: str, child: str, pose: Pose) -> "TFMessage":
-    stamped = TransformStamped(child_frame_id=child)
-    stamped.header.stamp, stamped.header.frame_id = Time(nanoseconds=stamp).to_msg(), parent
-    stamped.transform.translation = Vector3(**dict(zip("xyz", pose.position.tolist())))
-    stamped.transform.rotation = Quaternion(**dict(zip("xyzw", pose.orientation.as_quat().tolist())))
-    return TFMessage(transforms=[stamped])
+    return TFMessage(transforms=[transform_message(stamp, parent, child, _transform(pose))])
 
 
 def main() -> int:

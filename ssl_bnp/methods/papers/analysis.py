@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssl_bnp.frontend.health import LOST
 from ssl_bnp.frontend.stft import FRAMES
-from ssl_bnp.methods.papers.reliability import CONTEXT, NO_AGREEMENT, Cues, cues
+from ssl_bnp.methods.papers.reliability import CONTEXT, Cues, cues
 from ssl_bnp.methods.papers.vad import band_powers
 
 Working = tuple[bool, ...]  # for each microphone
@@ -38,7 +37,4 @@ class Analysis:
         both = np.concatenate([self._context, new], axis=1)
         self._context = both[:, -CONTEXT:]
         bins = cues(both[0], both[1], self._frequencies)
-        # The front end takes up to a second to drop a failed microphone, whose frames agree on wrong DOAs.
-        levels = np.abs(spectra).sum(axis=2)
-        bins.variance[levels.max(axis=0) > math.sqrt(LOST) * levels.min(axis=0)] = NO_AGREEMENT
         return Analysed(bins, band_powers(spectra, FRAMES))

@@ -15,7 +15,7 @@ from ssl_bnp.evidence import Observations
 
 CONTEXT = 2  # earlier frames that a frame's cues depend on
 SELECTED = 0.2  # Q, the share of the bins that is clustered
-NO_AGREEMENT = 20.0  # a variance cue that leaves a bin no weight
+_NO_AGREEMENT = 20.0  # a variance cue that leaves a bin no weight
 _SILENT = 1e-30  # the power of digital silence
 _LIGHTEST = 1e-20  # keeps every sum of weights above zero
 
@@ -51,7 +51,7 @@ def cues(azimuth: np.ndarray, power: np.ndarray, frequencies: np.ndarray) -> Cue
     x, y = uniform_filter1d(unit[:, 1:-1] + unit[:, 2:], 3) / 2
     variance = np.log(np.maximum(2 - 2 * np.sqrt(x * x + y * y), 1e-5))
     # Bins without sound all get the same DOA, which is no agreement.
-    variance[(power[2:] == 0) | (power[1:-1] == 0)] = NO_AGREEMENT
+    variance[(power[2:] == 0) | (power[1:-1] == 0)] = _NO_AGREEMENT
     return Cues(azimuth[2:], tilted, level[2:] - np.maximum(level[1:-1], level[:-2]), variance)
 
 

@@ -15,6 +15,7 @@ from ssl_bnp.networks.cells import CELL, ZENITH
 
 _FAINTEST = -3.5  # log-odds of a candidate
 _UNIFORM_STD = math.pi / math.sqrt(3)  # of an azimuth that is not known at all
+_ZENITH_EDGE = math.radians(62)
 _SAME_PLACE = math.cos(math.radians(15))
 _UNDECIDED = 0.15  # a `Mounting.side` under this
 
@@ -37,7 +38,7 @@ class Peak(NamedTuple):
 
 
 def map_peaks(outputs: np.ndarray, bins: Observations, level: np.ndarray) -> list[Peak]:
-    """The zenith's peak, if it has one, comes last. Its azimuth is that of the `bins` whose `level` part is small."""
+    """The azimuth of a peak at the zenith is that of the `bins` whose `level` part is small."""
     peaks = []
     for cell in cells.is_peak(outputs[:, 0], presence.LEAST_HEAT).nonzero()[0].tolist():
         values = presence.as_map(outputs[cell].tolist())
@@ -47,7 +48,20 @@ def map_peaks(outputs: np.ndarray, bins: Observations, level: np.ndarray) -> lis
                 lean = bins.weight * level * (level < 1.5 * cells.ZENITH_LEVEL)
                 azimuth = float(np.angle(lean @ np.exp(1j * bins.azimuth)))
             peaks.append(Peak(azimuth, values, cell == ZENITH))
-    return peaks
+    return _joined_overhead(peaks) if len(peaks) > 1 and peaks[-1].is_overhead else peaks
+
+
+def _joined_overhead(peaks: list[Peak]) -> list[Peak]:
+    """A talker at the zenith's edge gives a peak on each side of it, and each has a part of the probability."""
+    *others, overhead = peaks
+    edge = max(others, key=lambda peak: peak.values.elevation)
+    if edge.values.elevation < _ZENITH_EDGE:
+        return peaks
+    surer = max(edge, overhead, key=lambda peak: peak.values.speaking)
+    total = min(_probability(edge.values.speaking) + _probability(overhead.values.speaking), 0.999)
+    speaking = max(math.log(total / (1 - total)), surer.values.speaking)
+    values = surer.values._replace(speaking=speaking, existence=max(edge.values.existence, overhead.values.existence))
+    return [*(peak for peak in others if peak is not edge), surer._replace(values=values)]
 
 
 def _probability(log_odds: float) -> float:
