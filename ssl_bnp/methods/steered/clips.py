@@ -46,11 +46,8 @@ def refined(bins: Observations, peaks: list[Peak]) -> list[Peak]:
     if not peaks:
         return []
     seeds = np.array([peak.azimuth for peak in peaks])
-    cells = histogram(bins)
-    for _ in range(2):  # one pass still leans toward its seeds
-        order = nearest_first(CELL_AZIMUTHS, seeds)[: _CELLS_OF_SEED * len(seeds)]
-        mixture = fit_mixture(CELL_AZIMUTHS[order], cells[order], _PRIOR, seeds)
-        seeds = mixture.mean
+    order = nearest_first(CELL_AZIMUTHS, seeds)[: _CELLS_OF_SEED * len(seeds)]
+    mixture = fit_mixture(CELL_AZIMUTHS[order], histogram(bins)[order], _PRIOR, seeds)
     return [peak._replace(azimuth=each.mean, mass=each.mass) for peak, each in zip(peaks, mixture.components)]
 
 
