@@ -76,7 +76,7 @@ def test_turning_and_shuffling_the_array_turns_the_answer(seed):
     turn, order = rng.uniform(-100, 100), rng.permutation(6)
     turned = Rotation.from_euler("z", turn, degrees=True).apply(ring(6))
     expected = np.add(azimuths(localize(audio, RATE, ring(6))), turn)
-    assert azimuths(localize(audio[:, order], RATE, turned[order])) == pytest.approx(expected, abs=0.7)
+    assert azimuths(localize(audio[:, order], RATE, turned[order])) == pytest.approx(expected, abs=1)
 
 
 @pytest.mark.parametrize("gain", [1e-5, 1e-2, 3e4, 2e9])

@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from ssl_bnp import Localizer, localize
 from ssl_bnp.angles import unit_vectors
-from ssl_bnp.doa.mounting import mounting
+from ssl_bnp.arrays.mounting import mounting
 from ssl_bnp.evidence import Candidate
-from ssl_bnp.methods.steered.peaks import Unlevelling
+from ssl_bnp.methods.steered.unlevelling import Unlevelling
 from ssl_bnp.simulation.acoustics import render
 from ssl_bnp.simulation.bodies import RigidSphere
 from ssl_bnp.simulation.speech import load_voice
@@ -65,3 +65,24 @@ def test_microphones_in_a_solid_head_find_talkers_all_round():
         audio += render(load_voice(voice, RATE)[: 3 * RATE], responses)
     for talkers in found(audio.T, head):
         assert [azimuth for azimuth, _ in talkers] == pytest.approx([-150, 10, 100], abs=10)
+
+
+TETRAHEDRON = 0.03 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+
+
+@pytest.mark.parametrize("dead", range(4))
+def test_a_solid_array_that_is_left_with_a_steep_plane_reports_no_mirror_image(dead):
+    audio = recording(TETRAHEDRON, [150]) * (np.arange(4) != dead)
+    assert list(found(audio, TETRAHEDRON)) == [[], []]
+
+
+@pytest.mark.parametrize("tilt", [30, 86])
+def test_a_tilted_board_goes_on_without_a_microphone(tilt):
+    for talkers in found(recording(tilted(tilt), [40]) * (np.arange(6) != 2), tilted(tilt)):
+        assert [azimuth for azimuth, _ in talkers] == pytest.approx([40], abs=6)
+
+
+@pytest.mark.parametrize("error", [-1e-4, 0, 1e-4])
+def test_a_line_along_x_faces_left_whatever_its_small_errors(error):
+    line = np.array([[-0.05, 0, 0], [0, 0, 0], [0.05, error, 0]])
+    assert mounting(line).normal == pytest.approx([0, 1, 0], abs=0.01)

@@ -185,3 +185,10 @@ def test_candidates_go_to_the_tracks_that_fit_best_together():
     """Both candidates are nearest to the second talker, and only the first is within the other's reach."""
     tracks = follow(lambda t: [candidate(0), candidate(22)] if t < 2 else [candidate(13), candidate(34)], 4)
     assert tracks[-1] == pytest.approx({1: 13, 2: 34}, abs=3)
+
+
+def test_a_talkers_only_candidate_that_an_echo_throws_aside_is_still_theirs():
+    def heard(time):
+        return [candidate(22 * (1.5 < time < 1.58), step_std=1.5, std=1.5, existence=0.9)]
+
+    assert follow(heard, 3)[-1] == pytest.approx({1: 0}, abs=2)

@@ -65,6 +65,14 @@ def distances(microphones: np.ndarray) -> np.ndarray:
     return np.linalg.norm(microphones[:, None] - microphones, axis=-1)
 
 
+def wavenumbers(frequencies: np.ndarray) -> np.ndarray:
+    return 2 * np.pi * frequencies / SPEED_OF_SOUND
+
+
+def radius(microphones: np.ndarray) -> float:
+    return float(np.linalg.norm(microphones - microphones.mean(0), axis=1).max())
+
+
 def principal_axes(positions: np.ndarray) -> np.ndarray:
     """Centred coordinates along each axis that `positions` span, as orthonormal columns: one for a line."""
     coordinates, extents, _ = np.linalg.svd(positions - positions.mean(axis=0), full_matrices=False)

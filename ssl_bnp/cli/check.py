@@ -5,10 +5,10 @@ import math
 
 from ssl_bnp.angles import wrap
 from ssl_bnp.arrays.geometry import MicArray
+from ssl_bnp.arrays.mounting import mounting
 from ssl_bnp.cli import options, reports, sources
 from ssl_bnp.diagnosis.channels import Fault
 from ssl_bnp.diagnosis.checkup import Checkup, check
-from ssl_bnp.doa.mounting import mounting
 from ssl_bnp.settings import Setting
 
 SECONDS = Setting("seconds", 15.0, "how much audio to check", "s", limits=(3.0, 120.0))

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from ssl_bnp.arrays.geometry import SPEED_OF_SOUND, distances
-from ssl_bnp.doa.grid import wavenumbers
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND, distances, wavenumbers
 from ssl_bnp.frontend.stft import Stft
 
 _BAND = (300.0, 7000.0)  # Hz

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssl_bnp.angles import unit_vectors
-from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
-from ssl_bnp.doa.mounting import Mounting
+from ssl_bnp.arrays.mounting import Mounting
 
 _PHASE_STEP = 1.4  # radians at the outermost microphone between neighbouring directions
 # A grid reaches beyond the horizon, so that a peak there has two sides, and so that a body may lengthen the delays.
@@ -20,19 +19,6 @@ class Grid:
     vectors: np.ndarray  # (3, points): the part of each direction that lies along the array
     stencil: np.ndarray  # (9, points): the 3 by 3 points round each, the first axis running fastest
     steps: np.ndarray  # (2, 3, points): how far the vector moves from one point to the next on each axis
-
-
-def wavenumbers(frequencies: np.ndarray) -> np.ndarray:
-    return 2 * np.pi * frequencies / SPEED_OF_SOUND
-
-
-def radius(microphones: np.ndarray) -> float:
-    return float(np.linalg.norm(microphones - microphones.mean(0), axis=1).max())
-
-
-def in_phase_share(microphones: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
-    """One where a wave reaches all microphones nearly in phase, falling to zero as waves get shorter."""
-    return np.asarray((2 - wavenumbers(frequencies) * radius(microphones)).clip(0, 1), np.float32)
 
 
 def direction_grid(mounting: Mounting, phases: np.ndarray) -> Grid:

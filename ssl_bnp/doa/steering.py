@@ -10,9 +10,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from ssl_bnp.arrays.geometry import distances
-from ssl_bnp.doa.grid import Grid, direction_grid, radius, wavenumbers
-from ssl_bnp.doa.mounting import Mounting, mounting
+from ssl_bnp.arrays.geometry import distances, radius, wavenumbers
+from ssl_bnp.arrays.mounting import Mounting, mounting
+from ssl_bnp.doa.grid import Grid, direction_grid
 
 # In bins. All of a band share one steering vector, so low bands are narrower.
 _WIDTHS = np.repeat([4, 8, 12], [4, 5, 15])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ssl_bnp.angles import wrap
-from ssl_bnp.doa.mounting import mounting
+from ssl_bnp.arrays.mounting import mounting
 from ssl_bnp.results import Result, Speaker
 
 

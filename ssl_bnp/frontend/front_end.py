@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.doa.grid import in_phase_share
-from ssl_bnp.doa.mounting import level_dimensions
+from ssl_bnp.arrays.mounting import can_stand_in
 from ssl_bnp.frontend.health import HEALTH_BINS, ChannelHealth
 from ssl_bnp.frontend.noise_floor import Levels, NoiseFloor
-from ssl_bnp.frontend.power import array_power, total_power
+from ssl_bnp.frontend.power import array_power, in_phase_share, total_power
 from ssl_bnp.frontend.stft import Stft
 from ssl_bnp.frontend.wiring import WiringWatch
 
@@ -47,7 +46,6 @@ class FrontEnd:
         self.restart()
         self._health, self._wiring = ChannelHealth(microphones), WiringWatch(microphones, self._stft.frequencies)
         self._steps = 0
-        self._dimensions = level_dimensions(microphones)
         self.status = ArrayStatus()
         self._use(self._health.working)
 
@@ -96,7 +94,6 @@ class FrontEnd:
     def _use(self, working: tuple[bool, ...]) -> None:
         self._working = working
         in_use = self._microphones[list(working)]
-        # A line that is left of a wider array would report those behind it in front.
-        self._usable = len(in_use) >= 2 and level_dimensions(in_use) >= self._dimensions
+        self._usable = all(working) or can_stand_in(in_use, self._microphones)
         if len(in_use):
             self._in_phase = in_phase_share(in_use, self._stft.frequencies)

@@ -12,8 +12,7 @@ any layout. So the positions count as wrong only where another layout fits sever
 
 import numpy as np
 
-from ssl_bnp.arrays.geometry import principal_axes
-from ssl_bnp.doa.grid import radius, wavenumbers
+from ssl_bnp.arrays.geometry import principal_axes, radius, wavenumbers
 from ssl_bnp.frontend.bin_sums import BinSums
 
 _LOWEST = 120.0  # Hz

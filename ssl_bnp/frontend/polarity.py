@@ -12,8 +12,7 @@ cross-correlation (GCC-PHAT; Knapp and Carter, 1976).
 import numpy as np
 from scipy import fft
 
-from ssl_bnp.arrays.geometry import distances
-from ssl_bnp.doa.grid import wavenumbers
+from ssl_bnp.arrays.geometry import distances, wavenumbers
 from ssl_bnp.frontend.bin_sums import BinSums
 
 _LOWEST, _HIGHEST, _HIGHEST_WIDE = 90.0, 510.0, 4000.0  # Hz

@@ -2,6 +2,13 @@
 
 import numpy as np
 
+from ssl_bnp.arrays.geometry import radius, wavenumbers
+
+
+def in_phase_share(microphones: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """One where a wave reaches all microphones nearly in phase, falling to zero as waves get shorter."""
+    return np.asarray((2 - wavenumbers(frequencies) * radius(microphones)).clip(0, 1), np.float32)
+
 
 def total_power(stft: np.ndarray) -> np.ndarray:
     """The sum of the power spectra of `stft` (mics, frames, bins)."""

@@ -40,4 +40,6 @@ class VoiceRoster:
         self._others = {born: other for born, other in self._others.items() if now - other.heard <= STALE}
         if not self.is_settled or any(born < self.born for born in self._others):
             return None
-        return [*own, *(voice for other in self._others.values() for voice in other.voices)]
+        # A younger node that still has this one's prefix has not heard of it yet, and is about to change.
+        others = (other for other in self._others.values() if other.prefix != self.prefix)
+        return [*own, *(voice for other in others for voice in other.voices)]

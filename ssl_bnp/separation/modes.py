@@ -8,8 +8,7 @@ the array hears; for short ones it is those microphones themselves, so no direct
 
 import numpy as np
 
-from ssl_bnp.arrays.geometry import distances
-from ssl_bnp.doa.grid import wavenumbers
+from ssl_bnp.arrays.geometry import distances, wavenumbers
 from ssl_bnp.frontend.front_end import ArrayStatus
 from ssl_bnp.separation import bands
 

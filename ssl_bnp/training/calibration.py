@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from ssl_bnp.angles import wrap
-from ssl_bnp.methods.steered import clips
+from ssl_bnp.methods.steered import windows
 from ssl_bnp.methods.steered.peaks import Calibration, Peak
 from ssl_bnp.methods.steered.stream import step_map, step_peaks
 from ssl_bnp.networks.cells import CELL
@@ -38,7 +38,7 @@ def calibrate(scenes: list[Scene], model: Model, rng: np.random.Generator) -> di
         for step, speaking in zip(steps, losses.speaking_now(voiced[:, None])[:, 0].numpy()):
             of_steps += _outcomes(step_peaks(step), azimuths[speaking > 0])
         present = presence_in(voiced, slice(0, SHORT)).numpy()
-        of_clips += _outcomes(clips.refined(*clips.window_peaks(net, steps[:SHORT])), azimuths[present > 0])
+        of_clips += _outcomes(windows.refined(*windows.window_peaks(net, steps[:SHORT])), azimuths[present > 0])
     live = _fitted(of_steps)._replace(existence_shift=_existence_shift(scenes, model, rng))
     return {"calibration.step": np.array(live), "calibration.clip": np.array(_fitted(of_clips))}
 

@@ -101,6 +101,7 @@ def map_loss(
     elevations: torch.Tensor,
     present: torch.Tensor,
     elevation_weight: float,
+    ghost_weight: torch.Tensor | float = 1.0,
 ) -> torch.Tensor:
     """Of each map. `present` (..., TALKERS) is 1, 0, or a half for either."""
     absent = present[..., None, :] == 0
@@ -113,7 +114,9 @@ def map_loss(
     heat = found.heat.detach()
     height = torch.where(peaks & near, heat, -99)
     best = height == torch.full(present.shape, -98.0).scatter_reduce(-1, talker, height, "amax").gather(-1, talker)
-    loss = loss + 1.5 * peaks * cross_entropy(found.speaking, best.float(), reduction="none")
+    loss = loss + 1.5 * peaks * torch.where(best, 1, ghost_weight) * cross_entropy(
+        found.speaking, best.float(), reduction="none"
+    )
 
     raised = _gaussian_loss((found.elevation - elevations.gather(-1, talker)) / CELL, found.log_elevation_std)
     placed = _gaussian_loss(found.offset - where.offsets.gather(-1, talker[..., None])[..., 0], found.log_azimuth_std)

@@ -8,8 +8,7 @@ from scipy import fft
 from scipy.spatial.transform import Rotation
 
 from ssl_bnp.angles import unit_vectors, wrap
-from ssl_bnp.arrays.geometry import SPEED_OF_SOUND
-from ssl_bnp.doa.grid import radius
+from ssl_bnp.arrays.geometry import SPEED_OF_SOUND, radius
 from ssl_bnp.simulation.acoustics import with_diffuse_tail
 from ssl_bnp.simulation.bodies import RigidSphere
 from ssl_bnp.simulation.rooms import Room, shortest_rt60

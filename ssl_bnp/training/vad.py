@@ -5,8 +5,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import max_pool1d, pad, softplus
 
-from ssl_bnp.doa.grid import in_phase_share
-from ssl_bnp.frontend.power import array_power, total_power
+from ssl_bnp.frontend.power import array_power, in_phase_share, total_power
 from ssl_bnp.frontend.stft import BINS, FRAMES, Stft, step_samples
 from ssl_bnp.networks.vad import BAND_MEANS
 from ssl_bnp.simulation.acoustics import render_mixture

@@ -74,7 +74,7 @@ def test_two_voices_nodes_give_one_complete_list_without_a_shared_id(ros):
     publishers.append(ros.publisher(SpeakerArray, "head/speakers"))
     ros.start("voices", under="/base")
     publishers.append(ros.publisher(SpeakerArray, "base/speakers"))
-    wait_while_speaking(lambda: tracked and len(tracked[-1].ids) == 2)
+    wait_while_speaking(lambda: tracked and tracked[-1].ids == ["v1", "vx1"])
     tracked.clear()
     wait_while_speaking(lambda: len(tracked) > 100)
     assert {tuple(each.ids) for each in tracked} == {("v1", "vx1")}

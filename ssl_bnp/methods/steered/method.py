@@ -6,10 +6,11 @@ import numpy as np
 
 from ssl_bnp.evidence import NOBODY, Candidate, Evidence, Observations
 from ssl_bnp.frontend.front_end import Spectra
-from ssl_bnp.methods.steered import clips
+from ssl_bnp.methods.steered import windows
 from ssl_bnp.methods.steered.bins import BinFinder
-from ssl_bnp.methods.steered.peaks import Calibration, Unlevelling, candidate
+from ssl_bnp.methods.steered.peaks import Calibration, candidate
 from ssl_bnp.methods.steered.stream import StepMap, step_map, step_peaks
+from ssl_bnp.methods.steered.unlevelling import Unlevelling
 from ssl_bnp.networks.layers import Layers
 from ssl_bnp.networks.model_file import shipped_model
 
@@ -34,12 +35,12 @@ class SteeredMethod:
     def clip(self, steps: Iterable[Spectra], *, refine: bool = True) -> Evidence:
         """Without `refine`, the mixture is left out, and the azimuths are those of the network's peaks."""
         bins, parts = [], []
-        for window in clips.windows(self._map(step) for step in steps if not step.levels.quiet):
-            heard, peaks = clips.window_peaks(self._net, window)
-            peaks = clips.refined(heard, peaks) if refine else peaks
+        for window in windows.split(self._map(step) for step in steps if not step.levels.quiet):
+            heard, peaks = windows.window_peaks(self._net, window)
+            peaks = windows.refined(heard, peaks) if refine else peaks
             bins.append(heard)
             parts.append([candidate(self._finder.mounting, self._of_clips, peak) for peak in peaks])
-        return self._evidence(Observations.joined(bins), clips.merged(parts)) if parts else NOBODY
+        return self._evidence(Observations.joined(bins), windows.merged(parts)) if parts else NOBODY
 
     def _map(self, spectra: Spectra, heading: float = 0.0) -> StepMap:
         bins = self._finder(spectra)

@@ -1,14 +1,12 @@
 """From a presence map to candidates."""
 
 import math
-from collections import deque
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ssl_bnp.angles import unit_vectors, wrap
-from ssl_bnp.doa.mounting import Mounting
+from ssl_bnp.angles import wrap
+from ssl_bnp.arrays.mounting import Mounting
 from ssl_bnp.evidence import Candidate, Observations
 from ssl_bnp.networks import cells, presence
 from ssl_bnp.networks.cells import CELL, ZENITH
@@ -16,8 +14,6 @@ from ssl_bnp.networks.cells import CELL, ZENITH
 _FAINTEST = -3.5  # log-odds of a candidate
 _UNIFORM_STD = math.pi / math.sqrt(3)  # of an azimuth that is not known at all
 _ZENITH_EDGE = math.radians(62)
-_SAME_PLACE = math.cos(math.radians(15))
-_UNDECIDED = 0.15  # a `Mounting.side` under this
 
 
 class Calibration(NamedTuple):
@@ -85,21 +81,3 @@ def candidate(mounting: Mounting, calibration: Calibration, peak: Peak) -> Candi
     confidence = _probability(calibration.speaking_scale * values.speaking + calibration.speaking_shift)
     existence = _probability(values.existence + calibration.existence_shift)
     return Candidate(wrap(azimuth), azimuth_std, confidence, mass, elevation, elevation_std, step_std, existence)
-
-
-class Unlevelling:
-    """Takes candidates back to the frame of a tilted array. A talker between its two sides stays on one."""
-
-    def __init__(self) -> None:
-        self._recent: deque[tuple[np.ndarray, float]] = deque(maxlen=8)
-
-    def __call__(self, mounting: Mounting, found: Candidate, heading: float = 0.0) -> Candidate:
-        direction = unit_vectors(found.azimuth - heading, found.elevation)
-        side = mounting.side(direction)
-        known = next((each for each in self._recent if each[0] @ direction > _SAME_PLACE), None)
-        if known and (abs(side) < _UNDECIDED or side * known[1] > 0):
-            side = known[1]
-        elif found.confidence > 0.5:
-            self._recent.appendleft((direction, side))
-        x, y, z = mounting.unlevelled(direction, side).tolist()
-        return replace(found, azimuth=wrap(math.atan2(y, x) + heading), elevation=math.atan2(z, math.hypot(x, y)))

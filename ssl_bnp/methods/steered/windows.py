@@ -21,7 +21,7 @@ _CELLS_OF_SEED = 30  # degrees of the histogram that reach the mixture; the rest
 _PRIOR = Prior(concentration=0.01, scale=1e4 * math.radians(2.0) ** 2, shape=1e4, mean_mass=2.0, clutter=1.0)
 
 
-def windows(steps: Iterable[StepMap]) -> Iterator[list[StepMap]]:
+def split(steps: Iterable[StepMap]) -> Iterator[list[StepMap]]:
     """Stretches of at most `MOST_STEPS`; the last two share what is left evenly."""
     held: list[StepMap] = []
     for step in steps:

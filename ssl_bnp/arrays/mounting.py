@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssl_bnp.arrays.geometry import THIN
+from ssl_bnp.arrays.geometry import THIN, principal_axes
 from ssl_bnp.errors import InputError
 
 STEEP = math.radians(50)
@@ -22,11 +22,9 @@ _USUAL_HEIGHT = math.sin(math.radians(7))  # of the direction to a mouth
 _UP = np.array([0.0, 0.0, 1.0])
 
 
-def level_dimensions(microphones: np.ndarray) -> int:
-    """As seen from above: 0 for a point, 1 for a line, 2 for an area."""
+def _is_vertical_line(microphones: np.ndarray) -> bool:
     centred = microphones - microphones.mean(0)
-    length, width = np.linalg.svd(centred[:, :2], compute_uv=False)
-    return 0 if length < THIN * np.linalg.norm(centred, 2) else 1 if width < THIN * length else 2
+    return bool(np.linalg.norm(centred[:, :2], 2) < THIN * np.linalg.norm(centred, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +71,11 @@ class Mounting:
 
 
 def mounting(microphones: np.ndarray) -> Mounting:
-    if level_dimensions(microphones) == 0:
+    if _is_vertical_line(microphones):
         raise InputError("the microphones lie on a vertical line, which cannot tell azimuth; lay the array level")
     centred = microphones - microphones.mean(0)
-    _, extents, axes = np.linalg.svd(np.vstack([centred, np.zeros(3)]))
-    dimensions = int((extents >= THIN * extents[0]).sum())
+    _, extents, axes = np.linalg.svd(centred)
+    dimensions = principal_axes(microphones).shape[1]
     if dimensions == 3:
         return Mounting(3, np.zeros(3), np.eye(3), np.eye(3))
     if dimensions == 1:
@@ -103,9 +101,19 @@ def mounting(microphones: np.ndarray) -> Mounting:
     return Mounting(2, normal, np.array([np.cross(second, normal), second]), levelling)
 
 
+def can_stand_in(part: np.ndarray, microphones: np.ndarray) -> bool:
+    """Whether a `part` of `microphones` puts talkers where they all would, and not at mirror images."""
+    if len(part) < 2 or _is_vertical_line(part):
+        return False
+    left, whole = mounting(part), mounting(microphones)
+    if whole.dimensions == 3:
+        return not left.faces_front
+    if left.dimensions == 1 and np.ptp(part[:, 2]) > 2 * THIN * np.linalg.norm(np.ptp(part, axis=0)):
+        return whole.dimensions == 1  # a sloping line takes height for azimuth
+    return bool(left.normal @ whole.normal > 0.5)
+
+
 def _toward_front(normal: np.ndarray) -> np.ndarray:
-    """The unit vector of the side toward +x; else of the upper side; else of the side toward +y."""
+    """The unit vector of the side toward +x. If it faces sideways: of the upper side, or else of that toward +y."""
     x, y, z = normal = normal / np.linalg.norm(normal)
-    return normal * math.copysign(
-        1, x if abs(x) > 0.3 or (abs(z) < THIN and abs(x) > 1e-6) else z if abs(z) >= THIN else y
-    )
+    return normal * math.copysign(1, x if abs(x) > 0.3 else z if abs(z) > 0.3 else y)
