@@ -29,3 +29,8 @@ def unit_vector(azimuth: float, elevation: float) -> tuple[float, float, float]:
 def direction_angles(x: float, y: float, z: float) -> tuple[float, float]:
     """The azimuth and the elevation of a vector of any length."""
     return math.atan2(y, x), math.atan2(z, math.hypot(x, y))
+
+
+def arc(azimuth_difference: float, level: float) -> float:
+    """Between two directions at one elevation, whose cosine is `level`."""
+    return 2 * math.asin(level * abs(math.sin(azimuth_difference / 2)))

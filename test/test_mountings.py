@@ -86,3 +86,8 @@ def test_a_tilted_board_goes_on_without_a_microphone(tilt):
 def test_a_line_along_x_faces_left_whatever_its_small_errors(error):
     line = np.array([[-0.05, 0, 0], [0, 0, 0], [0.05, error, 0]])
     assert mounting(line).normal == pytest.approx([0, 1, 0], abs=0.01)
+
+
+@pytest.mark.parametrize("elevation", [50, 54, 58, 62, 86])
+def test_a_raised_talker_is_one_in_all_the_parts_of_a_long_clip(elevation):
+    assert localize(recording(CROSS, [10], elevations=[elevation], seconds=13, rt60=0.4), RATE, CROSS).count == 1

@@ -27,11 +27,6 @@ _ELEVATION_SCATTER = math.radians(15)
 _WALKING = 0.9  # the probability from which a silent talker is also sought along their course
 
 
-def arc(azimuth_difference: float, level: float) -> float:
-    """Between two directions at one elevation, whose cosine is `level`."""
-    return 2 * math.asin(level * abs(math.sin(azimuth_difference / 2)))
-
-
 def common_level(track: Track, candidate: Candidate) -> float:
     """The cosine of the lower elevation: one alone may be too high, as a flat array's often is."""
     if math.isnan(candidate.elevation):

@@ -8,8 +8,9 @@ decides on an id. Otherwise a sequential probability ratio test does (Wald, 1945
 
 import math
 
+from ssl_bnp.angles import arc
 from ssl_bnp.evidence import Candidate
-from ssl_bnp.tracking.gating import arc, common_level
+from ssl_bnp.tracking.gating import common_level
 from ssl_bnp.tracking.track import Track
 
 BIRTH_EVIDENCE = 3.5  # log-odds

@@ -6,16 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ssl_bnp.angles import unit_vectors
+from ssl_bnp.angles import arc
 from ssl_bnp.clustering.igmm import Prior, fit_mixture
 from ssl_bnp.clustering.ordering import CELL_AZIMUTHS, histogram, nearest_first
 from ssl_bnp.evidence import Candidate, Observations
 from ssl_bnp.methods.steered.peaks import Peak, map_peaks
 from ssl_bnp.methods.steered.stream import StepMap
+from ssl_bnp.networks.cells import ZENITH_LEVEL
 from ssl_bnp.networks.hindsight import MOST_STEPS, hindsight, pooled
 from ssl_bnp.networks.layers import Layers
 
-_SAME_TALKER = math.cos(math.radians(14))  # between the peaks of two windows
+_SAME_TALKER = math.radians(14)  # between the peaks of two windows
 _CELLS_OF_SEED = 30  # degrees of the histogram that reach the mixture; the rest would all be clutter
 # The components keep their width: a heavy one would widen until it took the echoes, and drift off its talker.
 _PRIOR = Prior(concentration=0.01, scale=1e4 * math.radians(2.0) ** 2, shape=1e4, mean_mass=2.0, clutter=1.0)
@@ -51,21 +52,25 @@ def refined(bins: Observations, peaks: list[Peak]) -> list[Peak]:
     return [peak._replace(azimuth=each.mean, mass=each.mass) for peak, each in zip(peaks, mixture.components)]
 
 
+def _are_one(first: Candidate, second: Candidate) -> bool:
+    """Elevation is known too roughly to part talkers, but toward the zenith azimuth means less and less."""
+    level = 1.0 if math.isnan(first.elevation) else math.cos(min(first.elevation, second.elevation))
+    return level < ZENITH_LEVEL or arc(first.azimuth - second.azimuth, min(1.5 * level, 1)) < _SAME_TALKER
+
+
 def merged(parts: Sequence[Sequence[Candidate]]) -> list[Candidate]:
     """The candidates of a clip from those of its windows.
 
     A talker may speak in any window, so their odds are the mean of the windows' odds, and ghosts do not add up.
     """
-    groups: list[tuple[np.ndarray, list[Candidate]]] = []
+    groups: list[list[Candidate]] = []
     for each in sorted((each for part in parts for each in part), key=lambda each: -each.confidence):
-        # Elevation is known too roughly to part talkers, but near the zenith azimuth is known less.
-        direction = unit_vectors(each.azimuth, each.elevation if each.elevation > 1 else 0.0)
-        if group := next((group for first, group in groups if first @ direction > _SAME_TALKER), None):
+        if group := next((group for group in groups if _are_one(group[0], each)), None):
             group.append(each)
         else:
-            groups.append((direction, [each]))
+            groups.append([each])
     talkers = []
-    for _, group in groups:
+    for group in groups:
         odds = sum(each.confidence / (1 + 1e-9 - each.confidence) for each in group) / len(parts)
         best = min(group, key=lambda each: each.azimuth_std / each.confidence)
         talkers.append(replace(best, confidence=odds / (1 + odds), strength=sum(each.strength for each in group)))
