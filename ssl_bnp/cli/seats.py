@@ -11,10 +11,9 @@ Holding the track for longer would not do: its gate widens until it takes in the
 import math
 from dataclasses import dataclass, replace
 
-from ssl_bnp.angles import direction_angles
+from ssl_bnp.angles import arc, direction_angles
 from ssl_bnp.io.transforms import Transform
 from ssl_bnp.results import Result, Speaker, Turn
-from ssl_bnp.tracking.gating import arc
 
 REACH = math.radians(18)  # of arc: leaning in a chair, and the error of a first word
 SCATTER = math.radians(6)
