@@ -80,7 +80,8 @@ def test_a_signal_leaves_the_earlier_outputs_and_no_draft(tmp_path, number, outp
         assert process.poll() is None, finish(process)
         time.sleep(0.02)
     outcome = end(process, number)
-    assert (outcome.status, outcome.err) == (128 + number, "") and contents(tmp_path) == before
+    # After a Ctrl-C that fell within an import, Python ends by the signal itself, which a shell shows alike.
+    assert outcome.status in (128 + number, -number) and not outcome.err and contents(tmp_path) == before
 
 
 @pytest.mark.parametrize("output", [("--plot", "a.png"), ("--output-bag", "speakers")])

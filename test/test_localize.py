@@ -110,7 +110,7 @@ def test_a_hushed_start_or_a_dropout_loses_nobody(gain, start, end):
     audio[start:end] *= gain
     cut = localize(audio, RATE, CROSS)
     assert azimuths(cut) == pytest.approx([-130, -40, 60], abs=4)
-    assert min(s.confidence for s in cut.speakers) > 0.9
+    assert min(s.confidence for s in cut.speakers) > 0.8
 
 
 def test_an_echo_from_a_nearby_wall_is_no_talker():

@@ -138,3 +138,7 @@ COUNTING = Experiment(
     (*CROSS_BASELINES, CROSS.method, DEFAULT, *PEERS, *ABLATIONS, DEFAULT_ABLATION),
 )
 EXPERIMENTS = (TABLES, DISTANCE, NOISE_TYPES, REVERBERATION, NOISE_LEVEL, COUNTING)
+
+
+def whole_systems(experiment: Experiment) -> list[str]:
+    return [system for system in experiment.systems if system not in (*ABLATIONS, DEFAULT_ABLATION)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ssl_bnp.evaluation.reproduction.experiments import ABLATIONS, COUNTING, DEFAULT, PEERS, Experiment
+from ssl_bnp.evaluation.reproduction.experiments import COUNTING, DEFAULT, PEERS, Experiment, whole_systems
 from ssl_bnp.evaluation.reproduction.runs import Outcome
 
 _SUCCESS = ("success", "success in %", 100.0)
@@ -31,7 +31,7 @@ def draw(experiment: Experiment, outcome: Outcome, path: Path) -> None:
     for column, (title, panel) in zip(axes.T, experiment.panels.items()):
         column[0].set_title(title, fontsize="medium")
         column[-1].set_xticks(range(len(panel)), [f"{value:g}" for value in panel], fontsize="small")
-        for system in (name for name in experiment.systems if name not in ABLATIONS):
+        for system in whole_systems(experiment):
             scores = [outcome.score([condition], system) for condition in panel.values()]
             for plot, (field, _, scale) in zip(column, measures):
                 # Being told the count is no counting.

@@ -22,6 +22,7 @@ from ssl_bnp.evaluation.reproduction.experiments import (
     TABLES,
     Condition,
     Experiment,
+    whole_systems,
 )
 from ssl_bnp.evaluation.reproduction.figures import draw
 from ssl_bnp.evaluation.reproduction.findings import Finding, cross_findings, ring_findings
@@ -45,17 +46,13 @@ def _cell(score: ClipScore) -> str:
     return f"{_percent(score.success)} / {_degrees(score.rmse)}"
 
 
-def _whole_systems(experiment: Experiment) -> list[str]:
-    return [system for system in experiment.systems if system not in (*ABLATIONS, DEFAULT_ABLATION)]
-
-
 def _findings(findings: Sequence[Finding]) -> str:
     rows = ((claim, here, "yes" if holds else "**no**") for claim, here, holds in findings)
     return _table(("The paper", "Here", "Reproduced"), rows)
 
 
 def _rmse_beside_published(outcome: Outcome) -> str:
-    systems, rows = _whole_systems(TABLES), []
+    systems, rows = whole_systems(TABLES), []
     for title, condition, published in zip(TABLES.panels, TABLES.conditions, PUBLISHED_RMSE.values()):
         cells = [_degrees(outcome.score([condition], system).rmse, 2) for system in systems]
         beside = [f"{ours} ({theirs:.2f})" for ours, theirs in zip(cells, published)]
@@ -64,7 +61,7 @@ def _rmse_beside_published(outcome: Outcome) -> str:
 
 
 def _success_and_misses(outcome: Outcome) -> str:
-    systems, rows = _whole_systems(TABLES), []
+    systems, rows = whole_systems(TABLES), []
     groups = {title: list(panel.values()) for title, panel in TABLES.panels.items()}
     for title, conditions in (groups | {"All": TABLES.conditions}).items():
         scores = [outcome.score(conditions, system) for system in systems]
@@ -90,7 +87,7 @@ def _counting(outcome: Outcome) -> str:
     for title, panel in COUNTING.panels.items():
         columns = {f"{count:g}": [each] for count, each in panel.items()} | {"All": list(panel.values())}
         rows = []
-        for system in _whole_systems(COUNTING):
+        for system in whole_systems(COUNTING):
             scores = [outcome.score(conditions, system) for conditions in columns.values()]
             counted = ["told" if system in PEERS else _percent(s.count_accuracy) for s in scores]
             rows.append([system, *(f"{right} / {_percent(s.success)}" for right, s in zip(counted, scores))])
