@@ -42,7 +42,7 @@ def window_peaks(net: Layers, steps: Sequence[StepMap]) -> tuple[Observations, l
     level = np.concatenate([step.level for step in steps])
     judged = hindsight(net, pooled(net, sums, outputs, hidden))
     # The head has met too few talkers overhead to overrule the stream there: its surest step stands.
-    overhead = as_map(outputs[:, ZENITH].T)
+    overhead = as_map(list(outputs[:, ZENITH].T))
     surest = np.minimum(overhead.speaking, overhead.existence) * (overhead.heat >= LEAST_HEAT)
     if surest.max() > max(as_map(judged[ZENITH]).speaking, 0):
         judged[ZENITH] = outputs[surest.argmax(), ZENITH]
