@@ -6,7 +6,6 @@ time and one for the batch.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,12 +16,6 @@ SLOWEST_RATE = 0.01  # of a gated memory, for each step; so it forgets within th
 _NEARLY_ZERO = 1e-12  # memories of zero would decay to subnormal numbers, which are slow
 
 
-@lru_cache(maxsize=256)
-def _filled(value: float, shape: tuple[int, ...]) -> np.ndarray:
-    """At these sizes NumPy is three times as quick with operands of one shape as with one that it must broadcast."""
-    return np.full(shape, value, np.float32)
-
-
 class Layers:
     """Named parameters, and the memory of one stream. A layer's `width` and `start` shape it in training."""
 
@@ -31,7 +24,6 @@ class Layers:
     def __init__(self, parameters: Mapping[str, Tensor]) -> None:
         self.parameters = parameters
         self._memory: dict[str, Tensor] = {}
-        self._biases: dict[str, np.ndarray] = {}  # repeated for each row
 
     def dense(self, name: str, x: Tensor, width: int) -> Tensor:
         """`width` outputs from the last axis of `x`, without a bias."""
@@ -40,10 +32,7 @@ class Layers:
     def linear(self, name: str, x: Tensor, width: int, start: float | Sequence[float] = 0) -> Tensor:
         """With a bias, which training begins at `start`."""
         y = x.dot(self.parameters[name])
-        bias = self._biases.get(name)
-        if bias is None or bias.shape != y.shape:
-            bias = self._biases[name] = np.zeros_like(y) + self.parameters[name + ".bias"]
-        y += bias
+        y += self.parameters[name + ".bias"]
         return y
 
     def embedding(self, name: str, rows: int, width: int) -> Tensor:
@@ -51,12 +40,11 @@ class Layers:
         return self.parameters[name]
 
     def relu(self, x: Tensor) -> Tensor:
-        return np.maximum(x, _filled(_NEARLY_ZERO, x.shape))
+        return np.maximum(x, _NEARLY_ZERO)
 
     def sigmoid(self, x: Tensor) -> Tensor:
         """The logistic function of 2 x, by way of tanh, which NumPy has vectorised."""
-        half = _filled(0.5, x.shape)
-        return np.tanh(x) * half + half
+        return np.tanh(x) * 0.5 + 0.5
 
     def join(self, parts: Sequence[Tensor]) -> Tensor:
         return np.concatenate(parts, -1)
@@ -88,4 +76,4 @@ class Layers:
 
     def rate_of(self, tanh: Tensor) -> Tensor:
         """From `SLOWEST_RATE` to one."""
-        return tanh * _filled((1 - SLOWEST_RATE) / 2, tanh.shape) + _filled((1 + SLOWEST_RATE) / 2, tanh.shape)
+        return tanh * ((1 - SLOWEST_RATE) / 2) + (1 + SLOWEST_RATE) / 2
